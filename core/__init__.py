@@ -1,0 +1,1 @@
+"""Chainwatch's numbers: models, engines, diagnostics and files. Nothing here imports Qt."""
