@@ -1,0 +1,1 @@
+"""Plots as plain descriptions, built from fits and models without Qt."""
