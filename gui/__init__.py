@@ -1,0 +1,1 @@
+"""Chainwatch's window. It shows and asks; `core` computes."""

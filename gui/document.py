@@ -1,0 +1,335 @@
+"""The one thing that every tab observes: model text, table, settings, fits and questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QPlainTextDocumentLayout
+
+from core.data.table import Table
+from core.errors import Edit, InputError
+from core.fit import Fit
+from core.settings import Settings
+from gui.jobs import Jobs
+
+if TYPE_CHECKING:
+    from core.examples import Example
+    from core.model import Model
+
+_TYPING_PAUSE_MS = 120
+
+
+class Document(QObject):
+    """GUI thread only. Read the attributes freely, but change them through the methods.
+
+    Everything that it holds apart from `text_document` is immutable, so may be handed to a job.
+    """
+
+    replaced = Signal()  # another example, file or project was opened; follows the signals below
+    text_changed = Signal()
+    table_changed = Signal()
+    model_changed = Signal()  # `model` or `error` was rebuilt
+    settings_changed = Signal()
+    prob_changed = Signal()
+    fit_changed = Signal()  # a new fit, more draws of the same one, or none
+    assessment_changed = Signal()  # `summary` and `verdict`, which trail the fit
+    selection_changed = Signal()  # `dropped_draws` or `left_out`
+    kept_changed = Signal()
+    questions_changed = Signal()
+    highlighted_rows_changed = Signal()
+    out_of_date_changed = Signal()
+    modified_changed = Signal()
+    work_changed = Signal()  # anything that a project file holds
+    run_state_changed = Signal()
+    recording_changed = Signal()
+    stopped = Signal()  # the user pressed Stop, which also cancels long analyses
+
+    # What a tab may ask of the window.
+    run_requested = Signal(bool)  # whether to go to Diagnostics
+    extend_requested = Signal(int)
+    step_requested = Signal()
+    pace_requested = Signal(str)
+    tab_requested = Signal(str)
+    plot_requested = Signal(str, tuple)
+    open_requested = Signal(object)  # a Path: model, project, table or draws
+    message_posted = Signal(str, str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.text_document = QTextDocument(self)
+        self.text_document.setDocumentLayout(QPlainTextDocumentLayout(self.text_document))
+        self.text = ""
+        self.table: Table | None = None
+        self.table_source: Any = None  # the file and how it was read
+        self.model: Model | None = None  # None while the text has a mistake
+        self.error: InputError | None = None
+        self.settings = Settings()
+        self.prob = 0.89
+        self.whole_fit: Fit | None = None
+        self.fit: Fit | None = None  # `whole_fit` less the dropped draws and chains
+        self.summary: Any = None
+        self.verdict: Any = None
+        self.dropped_draws = 0
+        self.left_out: frozenset[int] = frozenset()
+        self.kept: Mapping[str, Fit] = {}
+        self.questions: Mapping[str, Any] = {}
+        self.highlighted_rows: tuple[int, ...] = ()
+        self.out_of_date = False
+        self.modified = False
+        self.example: Example | None = None
+        self.path: Path | None = None
+        self.run_state = "idle"  # or "starting", "running", "paused"
+        self.recording = False
+
+        self._built_from: tuple[str, Table | None] | None = None
+        self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing_pause.timeout.connect(self.rebuild)
+        self.text_document.contentsChanged.connect(self._notice_text)
+
+    def reset(
+        self,
+        text: str = "",
+        table: Table | None = None,
+        settings: Settings | None = None,
+        *,
+        table_source: Any = None,
+        example: Example | None = None,
+        path: Path | None = None,
+    ) -> None:
+        """Start afresh: no fits, no questions, no undo history, nothing modified."""
+        self.jobs.cancel_all()
+        self.example, self.path = example, path
+        self.model = self.error = self._built_from = None
+        self.set_fit(None)
+        self.text_document.setPlainText(text)
+        self.set_table(table, table_source)
+        self.model_changed.emit()
+        self.set_settings(settings or Settings())
+        self._set_kept({})
+        self.set_questions({})
+        self.set_modified(False)
+        self.replaced.emit()
+
+    # The model
+
+    @property
+    def model_is_current(self) -> bool:
+        """False for the moment between an edit and the model or error that it leads to."""
+        return self._built_from == (self.text, self.table)
+
+    def set_text(self, text: str) -> None:
+        """As one undo step."""
+        self.apply_edits([Edit(0, len(self.text), text)])
+
+    def apply_edits(self, edits: Iterable[Edit], *, join: bool = False) -> None:
+        """As one undo step or, with `join`, as part of the last one. Offsets are into `text`."""
+        cursor = QTextCursor(self.text_document)
+        if join:
+            cursor.joinPreviousEditBlock()
+        else:
+            cursor.beginEditBlock()
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end))[::-1]:
+            cursor.setPosition(self.position_of(edit.start))
+            cursor.setPosition(self.position_of(edit.end), QTextCursor.MoveMode.KeepAnchor)
+            cursor.insertText(edit.text)
+        cursor.endEditBlock()
+        self.rebuild()
+
+    def position_of(self, offset: int) -> int:
+        """Qt's position for an offset into `text`: Qt counts a character such as 𝜇 twice."""
+        return len(self.text[:offset].encode("utf-16-le", "surrogatepass")) // 2
+
+    def offset_of(self, position: int) -> int:
+        units = self.text.encode("utf-16-le", "surrogatepass")[: 2 * position]
+        return len(units.decode("utf-16-le", "surrogatepass"))
+
+    def set_table(self, table: Table | None, source: Any = None) -> None:
+        self.table, self.table_source = table, source
+        self.set_highlighted_rows(())
+        self.table_changed.emit()
+        self._note_change()
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        """Build the model now, without waiting for a pause in the typing."""
+        self._typing_pause.stop()
+        text, table = self.text, self.table
+        self.jobs.submit("model", lambda: _build(text, table), self._take_model, let_finish=True)
+
+    def _notice_text(self) -> None:
+        # Highlighting also counts as a change of contents.
+        text = self.text_document.toPlainText()
+        if text != self.text:
+            self.text = text
+            self._typing_pause.start()
+            self._note_change()
+            self.text_changed.emit()
+
+    def _take_model(self, built: tuple[str, Table | None, Model | InputError]) -> None:
+        text, table, outcome = built
+        if isinstance(outcome, InputError):
+            if (text, table) != (self.text, self.table):
+                return  # its place would point into text that has since changed
+            self.model, self.error = None, outcome
+        else:
+            self.model, self.error = outcome, None
+        self._built_from = text, table
+        self.model_changed.emit()
+
+    # Settings
+
+    def set_settings(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.settings = settings
+            self._note_change()
+            self.settings_changed.emit()
+
+    def update_settings(self, **changes: Any) -> None:
+        self.set_settings(replace(self.settings, **changes))
+
+    def set_prob(self, prob: float) -> None:
+        if prob != self.prob:
+            self.prob = prob
+            self.prob_changed.emit()
+            self._assess()
+
+    # Fits
+
+    def set_fit(self, fit: Fit | None) -> None:
+        same_run = fit and self.whole_fit and fit.key == self.whole_fit.key
+        self.whole_fit = fit
+        if not same_run:
+            self.dropped_draws, self.left_out = 0, frozenset()
+            self.selection_changed.emit()
+            self._forget_assessment()
+        self._show_fit()
+
+    def select(self, dropped_draws: int = 0, left_out: Iterable[int] = ()) -> None:
+        """Drop each chain's first draws, and leave out chains (counted from 0), everywhere."""
+        self.dropped_draws, self.left_out = dropped_draws, frozenset(left_out)
+        self.selection_changed.emit()
+        self._forget_assessment()
+        self._show_fit()
+
+    def _show_fit(self) -> None:
+        self.fit = self.whole_fit
+        self._note_change(modifies=False)
+        self.fit_changed.emit()
+        self._assess()
+
+    def _forget_assessment(self) -> None:
+        self.jobs.cancel("assessment", self)
+        self.summary = self.verdict = None
+        self.assessment_changed.emit()
+
+    def _assess(self) -> None:
+        pass
+
+    def keep(self, name: str, fit: Fit) -> None:
+        self._set_kept({**self.kept, name: fit})
+
+    def rename_kept(self, old: str, new: str) -> None:
+        if new not in self.kept:
+            self._set_kept({new if name == old else name: fit for name, fit in self.kept.items()})
+
+    def remove_kept(self, name: str) -> None:
+        self._set_kept({other: fit for other, fit in self.kept.items() if other != name})
+
+    def _set_kept(self, kept: Mapping[str, Fit]) -> None:
+        self.kept = kept
+        self._note_change()
+        self.kept_changed.emit()
+
+    def set_questions(self, questions: Mapping[str, Any]) -> None:
+        """JSON values, in a new mapping each time."""
+        if questions != self.questions:
+            self.questions = questions
+            self._note_change()
+            self.questions_changed.emit()
+
+    def set_highlighted_rows(self, rows: Iterable[int]) -> None:
+        """Rows of the table, from 0, for the data view to mark."""
+        self.highlighted_rows = tuple(int(row) for row in rows)
+        self.highlighted_rows_changed.emit()
+
+    # State
+
+    def set_modified(self, modified: bool) -> None:
+        if modified != self.modified:
+            self.modified = modified
+            self.modified_changed.emit()
+
+    def set_run_state(self, state: str) -> None:
+        if state != self.run_state:
+            self.run_state = state
+            self.run_state_changed.emit()
+
+    def _note_change(self, *, modifies: bool = True) -> None:
+        model = self.fit.model if self.fit else None
+        out_of_date = model is not None and (model.text, model.table) != (self.text, self.table)
+        if out_of_date != self.out_of_date:
+            self.out_of_date = out_of_date
+            self.out_of_date_changed.emit()
+        if modifies:
+            self.set_modified(True)
+        self.work_changed.emit()
+
+    # Requests
+
+    def request_run(self, *, show_diagnostics: bool = True) -> None:
+        self.run_requested.emit(show_diagnostics)
+
+    def request_extend(self, draws: int = 0) -> None:
+        """This many more for each chain; with 0, as many again."""
+        self.extend_requested.emit(draws)
+
+    def request_step(self) -> None:
+        """One move of each chain, starting a paused run if there is none."""
+        self.step_requested.emit()
+
+    def request_pace(self, pace: str) -> None:
+        """One of "slow", "watch" and "full"."""
+        self.pace_requested.emit(pace)
+
+    def apply_mend(
+        self, *, settings: Mapping[str, Any] | None = None, edits: Sequence[Edit] = ()
+    ) -> None:
+        """Change some settings or the text, and run again."""
+        self.update_settings(**(settings or {}))
+        if edits:
+            self.apply_edits(edits)
+        self.request_run()
+
+    def record_moves(self, recording: bool) -> None:
+        """While this is on, a running fit carries the sampler's latest moves."""
+        if recording != self.recording:
+            self.recording = recording
+            self.recording_changed.emit()
+
+    def show_tab(self, name: str) -> None:
+        """One of "model", "engine", "diagnostics" and "explore"."""
+        self.tab_requested.emit(name)
+
+    def show_plot(self, kind: str, names: Iterable[str] = ()) -> None:
+        """Bring up a kind of diagnostic plot, for these quantities."""
+        self.show_tab("diagnostics")
+        self.plot_requested.emit(kind, tuple(names))
+
+    def post(self, message: str, level: str = "info") -> None:
+        """Show a sentence above the tabs. The levels are those of `gui.widgets.Message`."""
+        self.message_posted.emit(message, level)
+
+
+def _build(text: str, table: Table | None) -> tuple[str, Table | None, Model | InputError]:
+    from core.language import build_model
+
+    try:
+        return text, table, build_model(text, table)
+    except InputError as error:
+        return text, table, error
