@@ -1,0 +1,105 @@
+"""The look of the whole app: light or dark, following the system unless told otherwise."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QProxyStyle,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from core.plots.colours import hex_colour, named_colours
+
+_FOLDER = Path(__file__).resolve().parent.parent / "resources" / "theme"
+_Role = QPalette.ColorRole
+_PALETTE = {
+    "window": (_Role.Window,),
+    "ink": (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
+    "paper": (_Role.Base, _Role.ToolTipBase, _Role.Light),
+    "stripe": (_Role.AlternateBase,),
+    "control": (_Role.Button,),
+    "selection": (_Role.Highlight,),
+    "exact": (_Role.HighlightedText, _Role.BrightText),
+    "muted": (_Role.PlaceholderText,),
+    "accent": (_Role.Link, _Role.LinkVisited, _Role.Accent),
+    "border": (_Role.Midlight, _Role.Mid),
+    "outline": (_Role.Dark, _Role.Shadow),
+}
+
+
+def apply_theme(app: QApplication, scheme: str | None = None) -> None:
+    """Dress the app as "light" or "dark", or with None, as the system is from now on."""
+    theme = app.findChild(_Theme) or _Theme(app)
+    theme.scheme = scheme
+    theme.apply()
+
+
+def is_dark() -> bool:
+    return QApplication.palette().color(_Role.Window).lightness() < 128
+
+
+def colour(role: str | int) -> QColor:
+    """The present colour of a role, or of a chain by its number."""
+    return QColor(hex_colour(role, is_dark()))
+
+
+def mono_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPointSizeF(QApplication.font().pointSizeF() + 0.5)
+    return font
+
+
+class _Theme(QObject):
+    def __init__(self, app: QApplication) -> None:
+        super().__init__(app)
+        self.scheme: str | None = None
+        self._app = app
+        app.setStyle(_Style("Fusion"))
+        app.styleHints().colorSchemeChanged.connect(self.apply)
+
+    def apply(self) -> None:
+        system_is_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        colours = named_colours(self.scheme == "dark" if self.scheme else system_is_dark)
+        # setColorScheme does nothing on bare X11, so every role is set outright.
+        palette = QPalette()
+        for name, roles in _PALETTE.items():
+            for role in roles:
+                palette.setColor(role, QColor(colours[name]))
+        for role in _PALETTE["ink"]:
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colours["disabled"]))
+        self._app.setPalette(palette)
+        template = Template((_FOLDER / "style.css").read_text(encoding="utf-8"))
+        sheet = template.substitute(colours, folder=_FOLDER.as_posix())
+        if sheet != self._app.styleSheet():
+            self._app.setStyleSheet(sheet)
+
+
+class _Style(QProxyStyle):
+    """Lets the wheel pass over controls that do not have the focus, on its way to the page.
+
+    A filter on the whole app would do the same, but would wait for the GIL at every event.
+    """
+
+    def polish(self, target: Any) -> Any:
+        if isinstance(target, QAbstractSpinBox | QComboBox | QSlider | QTabBar):
+            if target.focusPolicy() == Qt.FocusPolicy.WheelFocus:
+                target.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            target.installEventFilter(self)
+        return super().polish(target)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Wheel or not isinstance(watched, QWidget):
+            return False
+        event.ignore()
+        return not watched.hasFocus()

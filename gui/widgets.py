@@ -1,0 +1,207 @@
+"""Small pieces that every tab shares. Whatever text they are given is shown as plain text."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QTabBar,
+    QWidget,
+)
+
+from gui.theme import colour
+
+Look = Literal["body", "muted", "heading", "title", "small"]
+Level = Literal["info", "good", "caution", "bad"]
+_Button = TypeVar("_Button", bound=QAbstractButton)
+_FONT_SCALE = {"title": 1.35, "heading": 1.05, "small": 0.92}
+
+
+def label(text: str = "", style: Look = "body", wrap: bool = False) -> QLabel:
+    made = QLabel()
+    _dress(made, text, style)
+    made.setWordWrap(wrap)
+    return made
+
+
+def heading(text: str) -> QLabel:
+    return label(text, "heading")
+
+
+def _dress(target: QLabel, text: str, style: Look) -> None:
+    target.setTextFormat(Qt.TextFormat.PlainText)
+    target.setText(text)
+    target.setProperty("look", style)
+    if style in _FONT_SCALE:
+        font = target.font()
+        font.setPointSizeF(font.pointSizeF() * _FONT_SCALE[style])
+        font.setWeight(QFont.Weight.Normal if style == "small" else QFont.Weight.DemiBold)
+        target.setFont(font)
+
+
+def plain_tooltip(text: str) -> str:
+    """Tooltips guess at rich text, so this escapes it; that also lets a long one wrap."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def primary(button: _Button) -> _Button:
+    """Mark the one button that most people want next."""
+    button.setProperty("primary", True)
+    return button
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """A frameless page that scrolls when `widget` does not fit."""
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(widget)
+    widget.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def dot_icon(role: str | int) -> QIcon:
+    """A status light. Cautions and faults differ in shape too, for those who cannot tell hues."""
+    return _dot_icon(colour(role).name(), role)
+
+
+@cache
+def _dot_icon(hex_name: str, role: str | int) -> QIcon:
+    picture = QPixmap(48, 48)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(hex_name))
+        painter.translate(24, 24)
+        painter.rotate(45 if role == "caution" else 0)
+        radius = 3 if role in ("caution", "bad") else 13
+        painter.drawRoundedRect(QRectF(-13, -13, 26, 26), radius, radius)
+    return QIcon(picture)
+
+
+def _restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet reads."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+class Card(QFrame):
+    """A rounded sheet of paper on the window."""
+
+    def set_selected(self, selected: bool) -> None:
+        _restyle(self, "selected", selected)
+
+
+class Message(QFrame):
+    """A sentence beside the thing it concerns, with a button if there is something to do."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.level: Level = "info"
+        self.button = QPushButton()
+        self._action: Callable[[], object] | None = None
+        self._dot = QLabel()
+        self._words = label(wrap=True)
+        self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.button.clicked.connect(self._act)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(8, 6, 8, 6)
+        row.addWidget(self._dot)
+        row.addWidget(self._words, 1)
+        row.addWidget(self.button)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.hide()
+
+    def show_message(
+        self,
+        text: str,
+        level: Level = "info",
+        action: tuple[str, Callable[[], object]] | None = None,
+    ) -> None:
+        self.level = level
+        self._words.setText(text)
+        self.setAccessibleName(text)
+        caption, self._action = action or ("", None)
+        self.button.setText(caption.replace("&", "&&"))
+        self.button.setVisible(action is not None)
+        self._light_dot()
+        _restyle(self, "level", level)
+        self.setVisible(bool(text))
+
+    def clear(self) -> None:
+        self.show_message("")
+
+    def text(self) -> str:
+        return self._words.text()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._light_dot()
+        super().changeEvent(event)
+
+    def _light_dot(self) -> None:
+        icon = dot_icon("accent" if self.level == "info" else self.level)
+        self._dot.setPixmap(icon.pixmap(QSize(16, 16), self.devicePixelRatioF()))
+
+    def _act(self) -> None:
+        if self._action:
+            self._action()
+
+
+class Placeholder(QLabel):
+    """What an empty panel says: how to get something into it."""
+
+    def __init__(self, text: str = "", parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        _dress(self, text, "muted")
+        self.setWordWrap(True)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setMargin(16)
+
+
+class ElidedLabel(QLabel):
+    """One line that ends in an ellipsis rather than widen the window."""
+
+    def __init__(self, text: str = "", style: Look = "body") -> None:
+        super().__init__()
+        _dress(self, text, style)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, area.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, text)
+
+
+class ViewBar(QTabBar):
+    """A flat row of names, for the views within a tab."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setExpanding(False)
+        self.setDrawBase(False)
+        self.setElideMode(Qt.TextElideMode.ElideNone)
+        self.setAccessibleName("Views")
