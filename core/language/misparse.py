@@ -1,0 +1,138 @@
+"""Messages for lines that the grammar cannot read."""
+
+from __future__ import annotations
+
+from core.errors import Edit, InputError, Span
+from core.language.tokens import CLOSERS, Token
+
+_VALUE_ENDS = ("name", "number", "label", ")", "]")
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_STAN_TYPES = ("real", "int", "vector", "matrix", "array", "data", "parameters", "transformed")
+
+
+def check_line(line: list[Token]) -> None:
+    """Catch what is best explained before parsing: habits from other tools, and brackets."""
+    _check_habits(line)
+    opened: list[Token] = []
+    for token in line:
+        if token.kind == "stray":
+            raise _stray(token)
+        if token.kind in CLOSERS:
+            opened.append(token)
+        elif token.kind in CLOSERS.values():
+            _check_closer(opened.pop() if opened else None, token)
+    if opened:
+        closers = "".join(CLOSERS[token.kind] for token in reversed(opened))
+        end = [token for token in line if token.span.line == opened[-1].span.line][-1].span.end
+        raise InputError(
+            f"This {opened[-1].text} is never closed.",
+            f"Add {closers} where it ends.",
+            place=opened[-1].span,
+            edits=(Edit(end, end, closers),),
+        )
+
+
+def _check_closer(opener: Token | None, closer: Token) -> None:
+    if opener is None:
+        raise _swap(closer.span, "", f"This {closer.text} closes nothing.", "Remove it.")
+    if (wanted := CLOSERS[opener.kind]) != closer.kind:
+        cause = f"The {opener.text} at {opener.span} is closed by {closer.text}."
+        raise _swap(closer.span, wanted, cause, f"Write {wanted} here.")
+
+
+def _check_habits(line: list[Token]) -> None:
+    first, after = line[0], line[1].kind if len(line) > 1 else ""
+    if first.text == "for" and after == "(":
+        raise InputError(
+            "A model needs no loops: each line holds for every row or level.",
+            "Remove the loop, and write y ~ Normal(mu, sigma) or a[group] ~ Normal(0, 1).",
+            place=first.span,
+        )
+    if first.text == "target" and after == "+":
+        raise InputError(
+            "Stan's target += is not part of the notation.",
+            "Write the term with ~, as in y ~ Normal(mu, sigma).",
+            place=first.span,
+        )
+    is_declared = after in ("name", "<", "{") or any(token.text == ":" for token in line)
+    if first.text in _STAN_TYPES and is_declared and len(line) > 2:
+        raise InputError(
+            "Names need no declarations or blocks.",
+            "Keep only the lines with ~ and =, and write a[group] ~ ... for a vector.",
+            place=first.span,
+        )
+    if after == "or" and line[1].text == "|":
+        tilde = next((token for token in line if token.kind == "~"), None)
+        if tilde is not None:
+            raise InputError(
+                "What a line is conditional on is read from its right side.",
+                f"Write {first.text} ~ ..., without the bar.",
+                place=line[1].span,
+                edits=(Edit(first.span.end, tilde.span.start, " "),),
+            )
+
+
+def _stray(token: Token) -> InputError:
+    if token.text in "\"'“‘`":
+        cause, mend = f"This {token.text} is never closed.", "Close it on the same line."
+    else:
+        shown = token.text if token.text.isprintable() else f"U+{ord(token.text):04X}"
+        cause = f"The character {shown} has no meaning here."
+        mend = "Remove it; if it is part of a column's name, put the name in backticks."
+    return InputError(cause, mend, place=token.span)
+
+
+def _swap(span: Span, text: str, cause: str, mend: str) -> InputError:
+    return InputError(cause, mend, place=span, edits=(Edit(span.start, span.end, text),))
+
+
+def explain(line: list[Token], at: int) -> InputError:
+    """Why the parser stopped at `line[at]`, or at the line's end if `at` is past it."""
+    if at == len(line):
+        last = line[-1]
+        if last.kind in _VALUE_ENDS and not any(token.kind in ("~", "=") for token in line):
+            return InputError(
+                "This line has no ~ or =.",
+                "Write name ~ Distribution(...) or name = value, or start a comment with #.",
+                place=line[0].span,
+            )
+        return InputError(f"Something must follow {last.text}.", "Finish it.", place=last.span)
+    token = line[at]
+    before = line[at - 1] if at else token
+    is_test = any(earlier.kind in ("if", "keep", "query", "(") for earlier in line[:at])
+    if token.kind == "=" and is_test and before.kind in _VALUE_ENDS:
+        return _swap(token.span, "==", "A single = defines a name.", "To compare, write ==.")
+    if token.kind in _COMPARISONS and before.kind in _VALUE_ENDS:
+        return InputError(
+            "Comparisons cannot be chained.", "Write low < x and x < high.", place=token.span
+        )
+    if at and before.kind in _VALUE_ENDS and token.kind in ("name", "number", "label", "("):
+        return _side_by_side(before, token, at)
+    return InputError(
+        f"{token.text} cannot stand here.",
+        "Look for a missing name, number or operator just before it.",
+        place=token.span,
+    )
+
+
+def _side_by_side(before: Token, token: Token, at: int) -> InputError:
+    if token.text in ("T", "I") and before.kind == ")":
+        return InputError(
+            "A truncation takes square brackets.", "Write T[low, high].", place=token.span
+        )
+    if token.text == "censored":
+        return InputError(
+            "censored needs a test.", "Write it as censored if died == 0.", place=token.span
+        )
+    cause = f"Nothing joins {before.text} and {token.text}."
+    if before.kind == token.kind == "name":
+        mend = "Put an operator between them; a column name with spaces goes in backticks."
+        hint = " A comment starts with #." if at == 1 else ""
+        return InputError(cause, mend + hint, place=token.span)
+    is_product = token.kind in ("name", "(") and before.kind != "label"
+    return InputError(
+        cause,
+        "To multiply, write * between them." if is_product else "Put a comma between them.",
+        place=token.span,
+        edits=(Edit(before.span.end, token.span.start, " * " if is_product else ", "),),
+    )

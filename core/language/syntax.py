@@ -1,0 +1,210 @@
+"""The syntax tree of a model. Every node knows the stretch of text that it came from.
+
+Brackets leave no node: they widen the span of what they hold. A run such as `a + b - c` is one
+flat Chain, so a tree is only as deep as its brackets and may be walked by recursion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from core.errors import InputError, Span
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number, with its minus sign if it has one."""
+
+    value: float
+    span: Span
+
+
+@dataclass(frozen=True)
+class Label:
+    """Quoted text, without the quotes."""
+
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Name:
+    """A name, without any backticks."""
+
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Unary:
+    operator: str  # "-" or "not"
+    operand: Expression
+    span: Span
+
+
+@dataclass(frozen=True)
+class Binary:
+    operator: str  # "^" or a comparison
+    left: Expression
+    right: Expression
+    span: Span
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Operands joined from the left by operators of one rank: `+ -`, `* /`, `and`, or `or`."""
+
+    operands: tuple[Expression, ...]
+    operators: tuple[str, ...]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Index:
+    name: Name
+    indices: tuple[Expression, ...]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Items:
+    """`[1, 2]`, or with `is_tuple` the `(a, b)` of correlated effects."""
+
+    items: tuple[Expression, ...]
+    span: Span
+    is_tuple: bool = False
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: Name | None
+    value: Expression
+    span: Span
+
+
+@dataclass(frozen=True)
+class Truncation:
+    low: Expression | None
+    high: Expression | None
+    span: Span
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function or a distribution. The span includes any truncation."""
+
+    name: Name
+    arguments: tuple[Argument, ...]
+    span: Span
+    truncation: Truncation | None = None
+
+    @property
+    def values(self) -> tuple[Expression, ...]:
+        return tuple(argument.value for argument in self.arguments)
+
+
+Expression = Number | Label | Name | Unary | Binary | Chain | Index | Items | Call
+
+
+@dataclass(frozen=True)
+class Target:
+    """What stands before `~` or `=`: `y`, `log(y)`, `a[g]`, `c(a, b)` or `(a, b)[g]`."""
+
+    names: tuple[Name, ...]
+    indices: tuple[Expression, ...]
+    function: Name | None  # the transform or link
+    span: Span
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A line with `~`."""
+
+    target: Target
+    distribution: Call
+    condition: Expression | None  # after `if`
+    censoring: Expression | None  # after `censored if`
+    span: Span
+
+
+@dataclass(frozen=True)
+class Definition:
+    target: Target
+    value: Expression
+    span: Span
+
+
+@dataclass(frozen=True)
+class Keep:
+    condition: Expression
+    span: Span
+
+
+@dataclass(frozen=True)
+class Levels:
+    name: Name
+    labels: Items
+    span: Span
+
+
+Statement = Draw | Definition | Keep | Levels
+
+
+@dataclass(frozen=True)
+class Comment:
+    text: str  # without its `#` or `//`
+    span: Span
+
+
+@dataclass(frozen=True)
+class Program:
+    """Statements in the order written. Their spans leave out comments and a trailing `,` or `;`."""
+
+    text: str
+    statements: tuple[Statement, ...]
+    comments: tuple[Comment, ...]
+    errors: tuple[InputError, ...] = ()  # one for each line that `parse_leniently` passed over
+
+    def source(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
+
+def children(node: Expression | Statement) -> tuple[Expression, ...]:
+    """The expressions directly inside. The names of functions and arguments are not among them."""
+    match node:
+        case Unary():
+            return (node.operand,)
+        case Binary():
+            return (node.left, node.right)
+        case Chain():
+            return node.operands
+        case Index():
+            return (node.name, *node.indices)
+        case Items():
+            return node.items
+        case Call():
+            cut = node.truncation
+            return (*node.values, *filter(None, (cut.low, cut.high) if cut else ()))
+        case Draw():
+            clauses = filter(None, (node.condition, node.censoring))
+            return (*node.target.names, *node.target.indices, node.distribution, *clauses)
+        case Definition():
+            return (*node.target.names, *node.target.indices, node.value)
+        case Keep():
+            return (node.condition,)
+        case Levels():
+            return (node.name, node.labels)
+    return ()
+
+
+def walk(node: Expression | Statement) -> Iterator[Expression | Statement]:
+    """The node and every expression in it, from left to right."""
+    pending: list[Expression | Statement] = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending.extend(reversed(children(current)))
+
+
+def names_in(node: Expression | Statement) -> list[Name]:
+    return [part for part in walk(node) if isinstance(part, Name)]
