@@ -1,0 +1,141 @@
+"""Findings about the posterior's shape: directions that the data say nothing about."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.cancel import checkpoint
+from core.diagnostics.findings import Finding, Severity, name_some
+from core.diagnostics.summary import Summary
+from core.fit import Array, Fit
+
+if TYPE_CHECKING:
+    from core.graph import Node
+    from core.model import Model
+
+_MOST_PARAMETERS = 400  # whose correlations are searched
+_MOST_TRIED = 6  # pairs, or parameters with a flat prior, at which the model is evaluated
+_TIGHT = 0.99
+_FAR = 1e6  # times a parameter's own size
+
+
+def improper_parameters(model: Model) -> set[str]:
+    return {
+        quantity.name
+        for prior in model.priors
+        if not prior.distribution.is_proper
+        for parameter in prior.parameters
+        for quantity in parameter.quantities
+    }
+
+
+def runaways(fit: Fit, summary: Summary) -> list[Finding]:
+    """Parameters with a flat prior, whose posterior has as much mass far out as near the draws.
+
+    R-hat can miss these, so the model itself is asked.
+    """
+    if fit.model is None or not (flat := improper_parameters(fit.model)):
+        return []
+    terms = [prior.log_density for prior in fit.model.priors]
+    if not fit.settings.prior_only:
+        terms += [likelihood.log_density for likelihood in fit.model.likelihoods]
+    start = max((chain.draws for chain in fit.chains), key=len)[-1]
+    widest_first = sorted(flat, key=lambda name: -np.nan_to_num(summary.sd[fit.columns[name]]))
+    escaping = {}
+    for name in widest_first[: 4 * _MOST_TRIED]:
+        column = fit.columns[name]
+        quantity, size = fit.quantities[column], abs(start[column]) + summary.mad[column]
+        points = np.tile(start, (5, 1))
+        with np.errstate(all="ignore"):
+            points[1:, column] = np.clip(
+                size * np.array([1, _FAR, -1, -_FAR]) * _FAR, -1e300, 1e300
+            )
+            heights = _total(fit.model, terms, points)
+            for near, bound, way in ((1, quantity.high, "grows"), (3, quantity.low, "falls")):
+                # A tail that falls no faster than 1 / x has no finite mass.
+                is_heavy = heights[near + 1] - heights[near] > -math.log(_FAR) - 0.1
+                if math.isinf(bound) and is_heavy and heights[near] > heights[0] - 50:
+                    escaping[name] = way
+    if not escaping:
+        return []
+    names = tuple(escaping)
+    text = (
+        f"The posterior is improper: nothing in the data or the prior stops {names[0]} as it "
+        f"{escaping[names[0]]}, so its draws run away and mean nothing."
+    )
+    advice = f"Give {name_some(names)} a proper prior in place of the flat one."
+    return [Finding("runaway", "bad", "The posterior runs away", text, advice, names, (), "trace")]
+
+
+def ridges(fit: Fit, summary: Summary, concern: NDArray[np.int8]) -> list[Finding]:
+    """Two parameters that move in lockstep, because the data fix only a combination of them."""
+    usable = ~(summary.constant | summary.nonfinite)
+    columns = [c for c, each in enumerate(fit.quantities) if each.is_parameter and usable[c]]
+    columns.sort(key=lambda column: (bool(fit.quantities[column].labels), -concern[column]))
+    columns = columns[:_MOST_PARAMETERS]
+    stride = math.ceil(fit.total_draws / 1000)
+    chains = [
+        chain.draws[::stride, columns] for chain in fit.chains if len(chain.draws) > 20 * stride
+    ]
+    if len(columns) < 2 or not chains or fit.settings.prior_only:
+        return []
+    with np.errstate(all="ignore"):
+        # Chains that sit apart would make any two parameters look correlated.
+        offsets = np.concatenate([chain - chain.mean(axis=0) for chain in chains])
+        scales = offsets.std(axis=0)
+        correlation = np.nan_to_num((offsets / scales).T @ (offsets / scales) / len(offsets))
+    strength = np.abs(np.triu(correlation, 1))
+    tight = np.argwhere(strength > _TIGHT)
+    for first, second in tight[np.argsort(-strength[tuple(tight.T)])][:_MOST_TRIED]:
+        pair = [columns[first], columns[second]]
+        if fit.model is None:
+            is_ridge = concern[pair].any() and all(
+                abs(np.corrcoef(np.diff(chain[:, [first, second]], axis=0).T)[0, 1]) > 0.9
+                for chain in chains
+            )
+        else:
+            along = np.zeros(len(fit.quantities))
+            along[columns] = correlation[first] * scales
+            is_ridge = _likelihood_is_level(fit.model, summary.mean, along)
+        if is_ridge:
+            return [_ridge_finding(fit, pair, correlation[first, second], concern)]
+    return []
+
+
+def _likelihood_is_level(model: Model, centre: Array, along: Array) -> bool:
+    """Whether the data give under a tenth of the posterior's precision in this direction."""
+    if not model.likelihoods:
+        return False
+    terms = [likelihood.log_density for likelihood in model.likelihoods]
+    with np.errstate(all="ignore"):
+        before, middle, after = _total(model, terms, centre + np.outer([-1, 0, 1], along))
+        return bool(abs(2 * middle - before - after) < 0.1)
+
+
+def _ridge_finding(
+    fit: Fit, pair: list[int], correlation: float, concern: NDArray[np.int8]
+) -> Finding:
+    first, second = names = tuple(fit.names[column] for column in sorted(pair))
+    # A group's levels trade off against their common mean by design.
+    by_design = any(fit.quantities[column].labels for column in pair) and not concern[pair].any()
+    level: Severity = "bad" if concern[pair].max() == 2 else "advice" if by_design else "caution"
+    text = (
+        f"The data cannot separate {first} from {second}: their draws have a correlation of "
+        f"{correlation:.3f}, and only a combination of the two is pinned down."
+    )
+    advice = "Remove one of them, or give it a prior that says what the data cannot."
+    title = f"The data cannot separate {first} and {second}"
+    return Finding("inseparable", level, title, text, advice, names, (), "pairs")
+
+
+def _total(model: Model, terms: Sequence[Node], points: Array) -> Array:
+    from core.graph import evaluate, total
+
+    checkpoint()
+    values = evaluate([total(term) for term in terms], model.bind(points))
+    return sum((np.ravel(value) for value in values), np.zeros(len(points)))

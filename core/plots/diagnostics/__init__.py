@@ -1,0 +1,1 @@
+"""Plots that show whether to trust a fit. core.plots.kinds lists them."""
