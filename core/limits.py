@@ -4,8 +4,15 @@ The comment on each line is its row in docs/limits.md.
 """
 
 MODEL_CHARACTERS = 500_000  # characters of model text
-MODEL_NESTING = 40  # brackets, signs and powers inside one another in a model
+MODEL_NESTING = 64  # functions and operations inside one another on a line of a model
 LEVELS = 100_000  # levels of a column used as an index, or combinations of them
 PARAMETERS = 200_000  # parameters and other results of a model, counting each level
 CUTPOINTS = 50  # cutpoints of an ordered outcome
 CORRELATED_EFFECTS = 8  # effects under one MVNormal
+TABLE_BYTES = 2_000_000_000  # bytes in a file of data or draws
+TABLE_ROWS = 20_000_000  # rows of a table
+TABLE_COLUMNS = 250_000  # columns of a table or of a file of draws
+TABLE_CELLS = 200_000_000  # cells of a table, rows times columns
+SHEET_BYTES = 1_000_000_000  # bytes in a spreadsheet once unpacked
+PROJECT_BYTES = 8_000_000_000  # bytes in a project or a NetCDF file once unpacked
+PROJECT_JSON_BYTES = 200_000_000  # bytes of a project's description, apart from its arrays

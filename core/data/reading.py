@@ -45,7 +45,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Doubt:
-    """Why a column cannot be used until the user has chosen. `row` is the first at fault, from 0."""
+    """Why a column waits for the user to choose. `row` is the first at fault, from 0."""
 
     cause: str
     row: int

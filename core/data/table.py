@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.data.reading import Doubt, Reading, ReadingError
+from core.data.reading import Doubt, Mark, Reading, ReadingError
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Column:
     values: NDArray[np.float64]
     labels: tuple[str, ...] | None = None
     is_yes_no: bool = False  # the cells were words for 1 and 0
+    decimal: Mark = "."  # as the cells were read
     doubt: Doubt | None = None  # `Table.use` raises it
     cells: str | None = field(default=None, repr=False)  # as written, with a NUL between each two
 

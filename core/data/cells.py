@@ -1,0 +1,226 @@
+"""From the text of a column's cells to numbers or categories.
+
+A column's cells travel as one string with a NUL between each two: a tenth of the memory of a list,
+and searchable at the speed of C.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import shlex
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from fastnumbers import try_array
+from numpy.typing import NDArray
+
+from core.cancel import checkpoint
+from core.data import numbers
+from core.data.reading import Choice, Doubt, Mark, Reading
+from core.data.table import Column, Layout
+from core.data.text import quoted
+
+TRUTH = dict.fromkeys(["true", "yes", "wahr", "vrai", "verdadero"], 1.0) | dict.fromkeys(
+    ["false", "no", "falsch", "faux", "falso"], 0.0
+)
+# Among categories "Na" is sodium, "null" a hypothesis and "-" a test result.
+_MISSING_ANYWHERE = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"])
+_MISSING_AMONG_NUMBERS = frozenset(
+    {word.lower() for word in _MISSING_ANYWHERE}
+    | {"n.a.", "#na", "#nv", "-nan", "missing", "\\n", ".", "..", "-", "--", "–", "—", "?"}
+)
+_PIECE = 100_000  # characters handled at a time, between which other threads get their turn
+_MOST_WORDS_OFFERED = 5
+
+
+def interpret(cells: Mapping[str, str], reading: Reading, layout: Layout) -> tuple[Column, ...]:
+    marks = {numbers.mark_shown(text) for text in cells.values()}
+    return tuple(
+        interpret_column(name, text, reading, layout, marks) for name, text in cells.items()
+    )
+
+
+def interpret_column(
+    name: str, cells: str, reading: Reading, layout: Layout, marks: set[Mark | None]
+) -> Column:
+    """`marks` are the decimal marks that the table's columns give away."""
+    kind = reading.kinds.get(name)
+    column = None if kind == "text" else _as_numbers(name, cells, reading, layout, marks)
+    column = column or _as_text(name, cells, reading)
+    if name in layout.repeated and kind is None:
+        kind = "text" if column.is_text else "number"
+        option = f"--column {shlex.quote(f'{name}={kind}')}"
+        choice = Choice("Use the first of them", option, Reading(kinds={name: kind}))
+        cause = f"More than one column is named {quoted(name)}."
+        return replace(column, doubt=Doubt(cause, 0, (choice,)))
+    return column
+
+
+def is_missing(word: str) -> bool:
+    return word.lower() in _MISSING_AMONG_NUMBERS or word == "None"
+
+
+def pieces(cells: str) -> Iterator[str]:
+    """Short runs of whole cells."""
+    start = 0
+    while (end := cells.find("\0", start + _PIECE)) >= 0:
+        yield cells[start:end]
+        start = end + 1
+        checkpoint()
+    yield cells[start:]
+
+
+def clean(cell: str) -> str:
+    """Without padding, invisible characters, or two spellings of one accent."""
+    if cell.isascii():
+        return cell.strip()
+    visible = re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", cell).replace("\u00a0", " ")
+    return unicodedata.normalize("NFC", visible.strip())
+
+
+def _as_text(name: str, cells: str, reading: Reading) -> Column:
+    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    codes = np.concatenate([_encode(piece.split("\0"), seen) for piece in pieces(cells)])
+    words = [clean(cell) for cell in seen]
+    labels = tuple(sorted(set(words) - _MISSING_ANYWHERE - set(reading.missing)))
+    position = {label: code for code, label in enumerate(labels)}
+    values = np.array([position.get(word, math.nan) for word in words], dtype=np.float64)
+    return Column(name, values[codes], labels, cells=cells)
+
+
+def _encode(cells: list[str], seen: defaultdict[str, int]) -> NDArray[np.int32]:
+    return np.fromiter(map(seen.__getitem__, cells), np.int32, len(cells))
+
+
+def _as_numbers(
+    name: str, cells: str, reading: Reading, layout: Layout, marks: set[Mark | None]
+) -> Column | None:
+    """None if the column holds categories."""
+    forced = reading.kinds.get(name) == "number"
+    if not forced and _is_plainly_text(cells, reading):
+        return None
+    mark, doubt = _choose_mark(name, cells, reading, layout, marks)
+    values, odd_rows, codes, words = _plain_numbers(cells, mark)
+    meanings = _meanings(words, mark, reading)
+    is_stray = np.array([meaning is None for meaning in meanings], dtype=bool)
+    is_truth = np.array([word.lower() in TRUTH or word in "TF" for word in words], dtype=bool)
+    values[odd_rows] = np.array(meanings, dtype=np.float64)[codes]
+    known = np.count_nonzero(~np.isnan(values))
+    truths = np.count_nonzero(is_truth[codes] & ~np.isnan(values[odd_rows]))
+    for word in reading.missing:
+        if (code := numbers.parse(word, mark)) is not None:
+            values[values == code] = np.nan
+    if is_stray.any():
+        strays = [word for word, stray in zip(words, is_stray, strict=True) if stray]
+        rows = odd_rows[is_stray[codes]]
+        mostly_words = known < len(rows) and len(np.unique(values[~np.isnan(values)])) < len(strays)
+        if not forced and (known == truths or mostly_words):
+            return None
+        doubt = _stray_doubt(name, strays, rows)
+    elif not forced and _are_long_identifiers(cells, values):
+        return None
+    return Column(name, values, None, bool(0 < truths == known), mark, doubt, cells)
+
+
+def _is_plainly_text(cells: str, reading: Reading) -> bool:
+    """A short cut past the search for numbers, for a column that opens with many words."""
+    opening = {clean(cell) for cell in cells[:_PIECE].split("\0")[:-1]}
+    if len(cells) < _PIECE or any(map(numbers.is_number, opening)):
+        return False
+    return _meanings(list(opening), ".", reading).count(None) > _MOST_WORDS_OFFERED
+
+
+def _plain_numbers(
+    cells: str, mark: Mark
+) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.int32], list[str]]:
+    """The values of bare numbers; and the other rows, with their places in a list of words."""
+    seen: defaultdict[str, int] = defaultdict(count().__next__)
+    values, codes = [], []
+    for piece in pieces(cells):
+        pointed = piece if mark == "." else piece.replace(".", "?").replace(",", ".")
+        items = pointed.split("\0")
+        values.append(try_array(items, dtype=np.float64, on_fail=math.nan))
+        odd = np.flatnonzero(np.isnan(values[-1])).tolist()
+        if odd and mark != ".":
+            items = piece.split("\0")
+        codes.append(_encode([items[row] for row in odd], seen))
+    column = np.concatenate(values)
+    return column, np.flatnonzero(np.isnan(column)), np.concatenate(codes), [*map(clean, seen)]
+
+
+def _meanings(words: list[str], mark: Mark, reading: Reading) -> list[float | None]:
+    truth = TRUTH | {"t": 1.0, "f": 0.0} if "T" in words else TRUTH  # F alone may be a sex
+    meanings: list[float | None] = []
+    for position, word in enumerate(words):
+        if position % 10_000 == 0:
+            checkpoint()
+        if word in reading.missing or is_missing(word):
+            meanings.append(math.nan)
+        else:
+            meanings.append(truth.get(word.lower(), numbers.parse(word, mark)))
+    return meanings
+
+
+def _are_long_identifiers(cells: str, values: NDArray[np.float64]) -> bool:
+    """As floats, neighbouring ones would become the same level."""
+    return bool((values >= 2**53).any()) and cells.replace("\0", "").isdecimal()
+
+
+def _choose_mark(
+    name: str, cells: str, reading: Reading, layout: Layout, marks: set[Mark | None]
+) -> tuple[Mark, Doubt | None]:
+    shown = numbers.mark_shown(cells)
+    if shown and reading.decimal in (None, shown):
+        return shown, None
+    two_way = numbers.first_two_way(cells)
+    if two_way is None:
+        return shown or reading.decimal or ".", None
+    if reading.decimal:
+        return reading.decimal, None
+    row, cell = two_way
+    written: Mark = "," if "," in cell else "."
+    other: Mark = "." if written == "," else ","
+    elsewhere = marks - {None}
+    if elsewhere == {written} or (written == "." and not elsewhere and layout.delimiter != ";"):
+        return written, None
+    # Thousands are taken unasked only where the delimiter and the other columns both say so.
+    if elsewhere == {other} and layout.delimiter == {".": ",", ",": ";"}[other]:
+        return other, None
+    point, comma = (f"{numbers.parse(cell, mark):g}" for mark in (".", ","))
+    choices = (
+        Choice(f"Read it as {comma}", "--decimal comma", Reading(decimal=",")),
+        Choice(f"Read it as {point}", "--decimal point", Reading(decimal=".")),
+    )
+    cause = (
+        f"The column {quoted(name)} is ambiguous: the {'comma' if written == ',' else 'point'} in "
+        f"{quoted(cell)} could be a decimal mark or separate thousands."
+    )
+    return written, Doubt(cause, row, choices)
+
+
+def _stray_doubt(name: str, words: list[str], rows: NDArray[np.intp]) -> Doubt:
+    offered = tuple(words[:_MOST_WORDS_OFFERED])
+    as_missing = Choice(
+        f"Treat {', '.join(map(quoted, offered))} as missing",
+        " ".join(
+            f"--missing{'=' if word[0] == '-' else ' '}{shlex.quote(word[:200])}"
+            for word in offered
+        ),
+        Reading(missing=offered),
+    )
+    as_text = Choice(
+        "Read the column as text",
+        f"--column {shlex.quote(f'{name}=text')}",
+        Reading(kinds={name: "text"}),
+    )
+    others = f" In all, {len(rows):,} of its cells are not numbers."
+    cause = (
+        f"Row {rows[0] + 1:,} of the column {quoted(name)} holds {quoted(words[0])}, "
+        f"which is not a number.{others if len(rows) > 1 else ''}"
+    )
+    return Doubt(cause, int(rows[0]), (as_missing, as_text))

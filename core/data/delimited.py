@@ -1,0 +1,148 @@
+"""Cutting delimited text into cells."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from core.data.numbers import is_number
+from core.data.reading import DELIMITERS
+from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank, is_comment
+from core.errors import InputError
+
+_BLOCK = 100_000  # characters cut at a time: they stay in the cache, and other threads get a turn
+_END = "\0"  # fed in as a last line, to show up a quote that is never closed
+
+
+class OpenQuote(InputError):
+    def __init__(self, place: str) -> None:
+        super().__init__(
+            "A quote opens a cell here and is never closed, or the cell is too long.",
+            "Close the quote or remove it.",
+            place=place,
+        )
+
+
+def rows(text: str, delimiter: str, name: str, first_line: int = 1) -> Iterator[Row]:
+    lines = (
+        line.expandtabs(1).strip() + "\n" if delimiter == " " else line for line in _lines(text)
+    )
+    reader = csv.reader(lines, delimiter=delimiter or "\x1f", skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            if cells and _END in cells[-1]:
+                if cells != [_END]:
+                    raise OpenQuote(f"{name}, line {line}")
+                return
+            yield Row(line, cells)
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise OpenQuote(f"{name}, line {line}") from error
+
+
+def head(text: str, delimiter: str, name: str, first_line: int = 1) -> list[Row]:
+    """The first rows that hold anything, from `first_line` on."""
+    found: list[Row] = []
+    size = 0
+    body = text[_offset(text, first_line) :]
+    for row in islice(rows(body, delimiter, name, first_line), 50 * HEAD_ROWS):
+        if not is_blank(row.cells):
+            found.append(row)
+            size += len(row.cells)
+        if len(found) >= HEAD_ROWS or (size > 20_000 and len(row.cells) * 5 < size):
+            break
+    return found
+
+
+def find_delimiter(text: str, first_line: int = 1) -> str:
+    """The one under which the first lines agree best."""
+    if text[:4].lower() == "sep=" and text[4:5] in DELIMITERS.values():  # Excel's own hint
+        return text[4:5]
+    scores = {"": 0.0}
+    for delimiter in filter(None, DELIMITERS.values()):
+        try:
+            found = [row.cells for row in head(text, delimiter, "", first_line)]
+        except OpenQuote:
+            found = [line.split(delimiter) for line in islice(_lines(text), HEAD_ROWS)][:-1]
+        scores[delimiter] = _agreement([row for row in found if not is_comment(row)], delimiter)
+    return max(scores, key=scores.__getitem__)
+
+
+def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) -> Iterator[Block]:
+    start, line, size = _offset(text, first_line), first_line, max(_BLOCK, 500 * width)
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        piece = text[start:end]
+        if columns := _split_evenly(piece, delimiter, width):
+            block = Block(np.arange(line, line + len(columns[0])), columns)
+        else:
+            try:
+                block = block_of(rows(piece, delimiter, name, line), width, name)
+            except OpenQuote:
+                if end == len(text) or size > 100 * max(_BLOCK, 500 * width):
+                    raise
+                size += csv.field_size_limit()  # the cut fell inside a cell of several lines
+                continue
+        yield block
+        start, size = end, max(_BLOCK, 500 * width)
+        line += len(columns[0]) if columns else piece.count("\n")
+
+
+def _split_evenly(piece: str, delimiter: str, width: int) -> list[list[str]] | None:
+    """Several times quicker than `csv`, for lines that need none of its care; otherwise None."""
+    if delimiter == " " or ("#" in piece and "\n#" in f"\n{piece}"):
+        return None
+    delimiter = delimiter or "\x1f"
+    if '"' in piece:
+        parts = piece.split('"')
+        inside = "".join(parts[1::2])
+        openings = piece.count(f'{delimiter}"') + f"\n{piece}".count('\n"')
+        if delimiter in inside or "\n" in inside or 2 * openings != len(parts) - 1:
+            return None
+        piece = "".join(parts)
+    lines = piece.count("\n") + (not piece.endswith("\n"))
+    cells = piece.removesuffix("\n").replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+    step = width + 1
+    if len(cells) != lines * step - 1 or cells[width::step].count("\n") != lines - 1:
+        return None
+    columns = [cells[column::step] for column in range(width)]
+    if not all(map(str.strip, columns[0])) and any(map(is_blank, zip(*columns, strict=True))):
+        return None
+    return columns
+
+
+def _agreement(found: list[list[str]], delimiter: str) -> float:
+    widths = Counter(len(cells) for cells in found if len(cells) > 1)
+    if not widths:
+        return 0.0
+    agreeing = max(widths.values())
+    split = widths.total() / len(found)
+    if split <= 0.5 and delimiter in ", ":
+        return 0.0
+    if delimiter == " " and (agreeing < len(found) - 2 or not any(map(is_number, found[-1]))):
+        return 0.0
+    cells = [cell for row in found for cell in row[:50]]
+    left_over = sum(any(mark in cell for mark in "\t;|") or cell.endswith(",") for cell in cells)
+    return split + agreeing / len(found) + 1 - left_over / len(cells)
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
+    yield _END
+
+
+def _offset(text: str, line: int) -> int:
+    return sum(len(passed) for passed in islice(_lines(text), line - 1))
+
+
+def line_at(text: str, number: int) -> str:
+    return next(islice(_lines(text), number - 1, None))

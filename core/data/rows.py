@@ -1,0 +1,53 @@
+"""Rows of cells on their way to being columns, from text or from a spreadsheet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.errors import InputError
+
+HEAD_ROWS = 200  # the layout is worked out from this many
+
+
+class Row(NamedTuple):
+    line: int  # from 1
+    cells: list[str]
+
+
+class Block(NamedTuple):
+    lines: NDArray[np.int64]
+    columns: Sequence[Sequence[str]]
+    short_lines: Sequence[int] = ()  # these had too few cells
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def is_comment(cells: list[str]) -> bool:
+    """`# a remark` is one; `#1` and `#N/A` are cells."""
+    return cells[0].startswith(("# ", "#\t", "##")) or (cells[0] == "#" and is_blank(cells[1:]))
+
+
+def block_of(rows: Iterable[Row], width: int, name: str) -> Block:
+    kept = [row for row in rows if not is_blank(row.cells) and not is_comment(row.cells)]
+    for line, cells in kept:
+        if len(cells) > width and not is_blank(cells[width:]):
+            raise InputError(
+                f"This line has {len(cells):,} cells, but the table has {width:,} "
+                f"column{'s' * (width != 1)}.",
+                "Put quotes round a cell that holds the delimiter, or choose the delimiter and "
+                "the header row (--delimiter, --header-row).",
+                place=f"{name}, line {line}",
+            )
+    columns = list(zip_longest(*(row.cells[:width] for row in kept), fillvalue=""))
+    return Block(
+        np.array([row.line for row in kept], dtype=np.int64),
+        columns + [("",) * len(kept)] * (width - len(columns)),
+        [row.line for row in kept if len(row.cells) < width],
+    )
