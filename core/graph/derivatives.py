@@ -15,16 +15,14 @@ from core.graph.vectors import (
     VECMAT,
     gather,
     index,
+    repeated,
     scatter,
     total,
 )
 
 
 def gradient(output: Node, inputs: Sequence[Node]) -> list[Node]:
-    """The derivative of a scalar by each input, which may be any node beneath it.
-
-    Where a vector's derivative is the same for all its elements, it may be a scalar.
-    """
+    """The derivative of a scalar by each input, which may be any node beneath it."""
     shares: dict[Node, list[Node]] = {output: [literal(1)]}
     masked: set[Node] = set()  # beneath a branch that may not be taken
     adjoints: dict[Node, Node] = {}
@@ -36,7 +34,7 @@ def gradient(output: Node, inputs: Sequence[Node]) -> list[Node]:
             shares.setdefault(arg, []).append(share)
             if node.op.masks or node in masked:
                 masked.add(arg)
-    return [adjoints.get(node, literal(0)) for node in inputs]
+    return [repeated(adjoints.get(node, literal(0)), node.dim) for node in inputs]
 
 
 def _shares(node: Node, adjoint: Node, masked: bool) -> Iterator[tuple[Node, Node]]:
@@ -54,14 +52,13 @@ def _shares(node: Node, adjoint: Node, masked: bool) -> Iterator[tuple[Node, Nod
     elif op is GATHER and args[0].dim:
         yield args[0], scatter(adjoint, args[1], args[0].dim)
     elif op is SCATTER:
-        share = gather(adjoint, args[1])
-        yield args[0], total(share, args[1].dim) if args[0].dim is None else share
+        yield args[0], gather(adjoint, args[1])
     elif op is STACK:
         for position, arg in enumerate(args):
             if not arg.is_data:
                 yield arg, gather(adjoint, index(position))
     elif op is MATVEC or op is VECMAT:
-        whole = adjoint if adjoint.dim else adjoint + times(0, node)
+        whole = repeated(adjoint, node.dim)
         yield args[0], intern(VECMAT if op is MATVEC else MATVEC, (whole, args[1]), args[0].dim)
 
 

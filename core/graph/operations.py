@@ -11,23 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from core.graph import intervals
 from core.graph.intervals import TINY, fixed, rising
 from core.graph.nodes import LITERAL, OPERATORS, Node, Op, as_node, bounds, literal
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-
-
-def _special(name: str) -> Callable[..., Any]:
-    """SciPy's function, loaded at its first call since the import takes a tenth of a second."""
-
-    def call(*args: Any) -> Any:
-        from scipy import special
-
-        return getattr(special, name)(*args)
-
-    return call
 
 
 def _truth(test: Callable[..., Any]) -> Callable[..., Any]:
@@ -177,26 +167,26 @@ logaddexp: Op = Op("logaddexp", np.logaddexp,
                    lambda r, a, b: (inv_logit(gap(a, b)), inv_logit(-gap(a, b))),
                    lambda a, b: where(a < b, b, a) + log(1 + _decay(gap(a, b))), masks=True)
 
-normal_cdf: Op = Op("normal_cdf", _special("ndtr"),
+normal_cdf: Op = Op("normal_cdf", special.ndtr,
                     lambda r, x: (exp(-0.5 * square(x) - LOG_ROOT_TWO_PI),), "scipy.ndtr",
                     fixed(TINY, 1))
-log_normal_cdf: Op = Op("log_normal_cdf", _special("log_ndtr"),
+log_normal_cdf: Op = Op("log_normal_cdf", special.log_ndtr,
                         lambda r, x: (exp(-0.5 * square(x) - LOG_ROOT_TWO_PI - r),),
                         "scipy.log_ndtr")
-lgamma: Op = Op("lgamma", _special("gammaln"), lambda r, x: (digamma(x),), "scipy.gammaln")
-digamma: Op = Op("digamma", _special("psi"), lambda r, x: (_by_shape(digamma, x),), "scipy.psi")
-gamma_cdf: Op = Op("gamma_cdf", _special("gammainc"),
+lgamma: Op = Op("lgamma", special.gammaln, lambda r, x: (digamma(x),), "scipy.gammaln")
+digamma: Op = Op("digamma", special.psi, lambda r, x: (_by_shape(digamma, x),), "scipy.psi")
+gamma_cdf: Op = Op("gamma_cdf", special.gammainc,
                    lambda r, a, x: (_by_shape(lambda a: gamma_cdf(a, x), a), _gamma_density(a, x)),
                    "scipy.gammainc")
-gamma_sf: Op = Op("gamma_sf", _special("gammaincc"),
+gamma_sf: Op = Op("gamma_sf", special.gammaincc,
                   lambda r, a, x: (_by_shape(lambda a: gamma_sf(a, x), a), -_gamma_density(a, x)),
                   "scipy.gammaincc")
-beta_cdf: Op = Op("beta_cdf", _special("betainc"),
+beta_cdf: Op = Op("beta_cdf", special.betainc,
                   lambda r, a, b, x: (_by_shape(lambda a: beta_cdf(a, b, x), a),
                                       _by_shape(lambda b: beta_cdf(a, b, x), b),
                                       exp(xlogy(a - 1, x) + xlog1my(b - 1, x) - lbeta(a, b))),
                   "scipy.betainc")
-student_cdf: Op = Op("student_cdf", _special("stdtr"),
+student_cdf: Op = Op("student_cdf", special.stdtr,
                      lambda r, df, t: (_by_shape(lambda df: student_cdf(df, t), df),
                                        exp(log_student_density(df, t))),
                      "scipy.stdtr")

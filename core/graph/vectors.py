@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from core.graph import intervals
-from core.graph.nodes import Dim, Node, Op, as_node, intern, is_data, walk
+from core.graph.nodes import Dim, Node, Op, as_node, data, intern, is_data, walk
 from core.graph.operations import STEPS, divide, multiply, negate
 
 
@@ -76,7 +76,12 @@ def gather(values: Node, positions: Node) -> Node:
 def scatter(values: Node, positions: Node, levels: Dim) -> Node:
     """Rows to levels: the sum of the values at each position."""
     _check(positions, levels)
-    return intern(SCATTER, (values, positions), levels)
+    return intern(SCATTER, (repeated(values, positions.dim), positions), levels)
+
+
+def repeated(values: Node, dim: Dim | None) -> Node:
+    """A true vector over `dim`, even from a scalar."""
+    return values if values.dim is dim or dim is None else values + data(np.zeros(dim.size), dim)
 
 
 def total(values: Node, dim: Dim | None = None) -> Node:
@@ -122,6 +127,8 @@ def rebuild(node: Node, args: Sequence[Node]) -> Node:
         return node.op(*args)
     if node.op is GATHER:
         return gather(*args)
+    if node.op is SCATTER and node.dim:
+        return scatter(args[0], args[1], node.dim)
     if node.op is TOTAL:
         return total(args[0], node.args[0].dim)
     return intern(node.op, tuple(args), node.dim)
