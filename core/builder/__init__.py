@@ -1,0 +1,1 @@
+"""Building a model by hand: text edits, suggestions, typesetting and the live preview."""

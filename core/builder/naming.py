@@ -1,0 +1,26 @@
+"""Names for new variables that nothing else in the model or its table has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import count
+
+from core.language.tokens import spell_name
+
+
+class Namer:
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*taken, "row"}
+
+    def fresh(self, *parts: str) -> str:
+        """A plain name made of these parts, which is from now on taken."""
+        stem = re.sub(r"\W+", "_", "_".join(parts)).strip("_") or "x"
+        if spell_name(stem) != stem:
+            stem = "x_" + re.sub(r"\W", "", stem, flags=re.ASCII)
+        if stem.endswith("_i"):  # which would read as a textbook's row subscript
+            stem += "_"
+        numbered = (f"{stem}{number if number > 1 else ''}" for number in count(1))
+        name = next(name for name in numbered if name not in self._taken)
+        self._taken.add(name)
+        return name

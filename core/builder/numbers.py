@@ -1,0 +1,67 @@
+"""Numbers as a person would type them, and the values that a slider steps through."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from functools import lru_cache
+
+from core.distributions.family import Domain
+from core.language.wording import number_text
+
+Ladder = tuple[float, ...]
+_DECADE = (*range(10, 30), *range(30, 60, 2), *range(60, 100, 5))
+
+
+def tidy(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}") + 0.0
+
+
+def tidy_text(value: float, digits: int = 2) -> str:
+    return number_text(tidy(value, digits))
+
+
+def tidy_centre(value: float, spread: float) -> float:
+    """`value` with only the digits that matter beside `spread`."""
+    return float(round(value, -math.floor(math.log10(spread / 3)))) + 0.0
+
+
+def round_up(value: float) -> float:
+    """The least of 1, 2, 5, 10, 20... that reaches a positive value."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return tidy(next(step * power for step in (1, 2, 5, 10, 20) if step * power >= value * 0.999))
+
+
+@lru_cache(maxsize=512)
+def ladder(
+    value: float,
+    domain: Domain,
+    spread: float = 0.0,
+    limits: tuple[float, float] = (-math.inf, math.inf),
+) -> Ladder:
+    """Round values around `value`, itself among them. `spread` says what a large move is."""
+    if not (value == 0 or 1e-100 < abs(value) < 1e100) or spread > 1e100:
+        return (value,)
+    if domain == "probability":
+        rungs = [step / 100 for step in range(1, 100)]
+    elif domain in ("count", "whole"):
+        reach = max(10, int(round_up(2 * abs(value) or 1)))
+        top = int(limits[1]) if 0 < limits[1] <= 10 * reach else reach
+        bottom = 0 if domain == "count" else -reach
+        rungs = [float(step) for step in range(bottom, top + 1, max(1, top // 200))]
+    elif domain in ("positive", "non-negative"):
+        centre = value if value > 0 else 1.0
+        power = math.floor(math.log10(centre))
+        spaced = (float(f"{step}e{e - 1}") for e in range(power - 2, power + 3) for step in _DECADE)
+        rungs = [rung for rung in spaced if centre / 30 <= rung <= centre * 30]
+    else:
+        step = round_up(max(2 * spread or abs(value), 1e-9 * abs(value), 1e-100 * bool(value)) or 2)
+        step /= 50
+        middle = round(value / step)
+        rungs = [tidy((middle + offset) * step, 14) for offset in range(-50, 51)]
+    return tuple(sorted({value, *(rung for rung in rungs if limits[0] <= rung <= limits[1])}))
+
+
+def nearest_rung(rungs: Ladder, value: float) -> int:
+    at = bisect_left(rungs, value)
+    return min(range(max(at - 1, 0), min(at + 1, len(rungs))), key=lambda n: abs(rungs[n] - value))
