@@ -28,7 +28,7 @@ def improper_parameters(model: Model) -> set[str]:
     return {
         quantity.name
         for prior in model.priors
-        if not prior.distribution.is_proper
+        if not prior.distribution.proper
         for parameter in prior.parameters
         for quantity in parameter.quantities
     }

@@ -108,7 +108,7 @@ def _depth(fit: Fit, chains: list[ChainFigures]) -> Finding | None:
         "Trajectories cut short",
         f"{share_text(hits / fit.total_draws)} of the draws reached the greatest tree depth, "
         f"{fit.settings.max_depth}.",
-        "This slows the chains but does not bias them. Allow a greater depth, or rescale the model.",
+        "This costs time, not accuracy. Allow a greater depth, or rescale the model.",
         chains=tuple(chain.number for chain in chains if chain.depth_hits),
         plot="sampler",
         mend=mends.deeper_trees(fit),

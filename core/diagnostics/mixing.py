@@ -111,6 +111,7 @@ def mixing_findings(
         return examine(
             [chains[place] for place in compared],
             densities,
+            among=len(source.names),
             may_rest=quantity.discrete or is_whole or not quantity.is_parameter,
             may_escape=unbounded and source.rhat[row] > RHAT_BAD,
         )

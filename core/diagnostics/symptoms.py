@@ -103,9 +103,14 @@ def stall(chains: Sequence[Array]) -> Symptom | None:
 
 
 def examine(
-    chains: Sequence[Array], densities: Sequence[Array], *, may_rest: bool, may_escape: bool
+    chains: Sequence[Array],
+    densities: Sequence[Array],
+    *,
+    among: int,
+    may_rest: bool,
+    may_escape: bool,
 ) -> Symptom:
-    """The likeliest cause of a high R-hat or a low ESS.
+    """The likeliest cause of a high R-hat or a low ESS, in one of the worst `among` so many.
 
     `densities` is each chain's log density, if known. A count or a definition `may_rest` at one
     value while the chain moves. Nothing `may_escape` to infinity if every prior is proper.
@@ -118,7 +123,7 @@ def examine(
             return Symptom("frozen")
         if not may_rest and (stuck := stall(chains)):
             return stuck
-        return _disagreement(block)
+        return _disagreement(block, among)
 
 
 def _runs_away(draws: Array, densities: Sequence[Array]) -> bool:
@@ -149,7 +154,7 @@ def _barely_moves(draws: Array, densities: Sequence[Array]) -> bool:
     return bool(within < 1e-3 * draws.var() or is_level)
 
 
-def _disagreement(block: Array) -> Symptom:
+def _disagreement(block: Array, among: int) -> Symptom:
     place, spread = place_and_spread(block)
     draws = block[0]
     in_spread = spread.moments.rhat[0] > place.moments.rhat[0]
@@ -158,6 +163,8 @@ def _disagreement(block: Array) -> Symptom:
 
     # A half-chain worth only a few draws has not crossed the posterior even once.
     wanders = place.ess / place.means.size < 6 and place.moments.rhat[0] > 1.2
+    if not (wanders or halves.chance < 0.02 / among):
+        return Symptom("few effective draws")
     if wanders or changes.max() > max(_CLEAR, 0.6 * departures.max()):
         return Symptom("drift", () if wanders else _standing_out(changes))
     if not departures.max() > _CLEAR:

@@ -145,8 +145,8 @@ def _about_chains(fit: Fit) -> list[Finding]:
         )
     if min(lengths) < 0.9 * max(lengths):
         text = (
-            f"The chains have from {min(lengths):,} to {max(lengths):,} draws, so R-hat and ESS use "
-            f"the first {length:,} of each one that has so many."
+            f"The chains have from {min(lengths):,} to {max(lengths):,} draws, so R-hat and ESS "
+            f"use the first {length:,} of each one that has so many."
         )
         advice = "Means and intervals use every draw."
         findings.append(Finding("chains", "advice", "Unequal chains", text, advice, plot="trace"))

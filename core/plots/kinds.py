@@ -21,7 +21,7 @@ from core.plots.request import PlotRequest
 
 @dataclass(frozen=True)
 class Option:
-    """A switch if `default` is a bool, a list if it has `choices`, or a whole number in `limits`."""
+    """A switch if `default` is a bool, a list if it has `choices`, or a number within `limits`."""
 
     name: str
     label: str
@@ -166,7 +166,7 @@ _ALL = (
     PlotKind(
         "intervals",
         "Intervals",
-        "Each dot is a median; the thick line holds half of the posterior, the thin one most of it.",
+        "A dot is a median; the thick line holds half of the posterior, the thin one most of it.",
         "diagnostics.intervals",
         most=120,
     ),

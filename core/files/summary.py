@@ -1,0 +1,289 @@
+"""A summary and its verdict as a table, as text for a terminal, and as JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from core.diagnostics.digits import UNDEFINED, supported
+from core.diagnostics.findings import Verdict
+from core.diagnostics.sampler import chain_figures
+from core.diagnostics.summary import Summary
+from core.fit import Array, Fit
+from core.marginals import Masses
+
+_TEXT_WIDTH = 100
+_KNOWN_ERROR = 2e-4  # of the sd: a figure with no Monte Carlo error still ends somewhere
+_POSTERIOR_FIGURES = ("mean", "sd", "median", "mad", "q5", "q95", "interval", "hpdi")
+_CHAIN_FIGURES = (
+    *("rhat", "rhat_basic", "ess_bulk", "ess_tail", "ess_basic"),
+    *("mcse_mean", "mcse_sd", "mcse_q5", "mcse_q95"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    heading: str
+    tooltip: str
+    values: Array
+    text: Callable[[int], str]  # of a row
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryTable:
+    """The first column holds the names. The log density, if there is one, is the last row."""
+
+    header: list[str]
+    tooltips: list[str]
+    names: list[str]
+    columns: list[Column]  # those after the names
+
+    def cell(self, row: int, column: int) -> str:
+        """Made on request, so that a view of thousands of rows pays only for those it shows."""
+        return self.columns[column - 1].text(row) if column else self.names[row]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        columns = range(len(self.header))
+        return [[self.cell(row, column) for column in columns] for row in range(len(self.names))]
+
+    @property
+    def values(self) -> Array:
+        """The figures unrounded, for sorting: a row for each name, less the names' column."""
+        return np.column_stack([column.values for column in self.columns])
+
+
+def summary_table(summary: Summary, full: bool = False) -> SummaryTable:
+    """The usual columns or, with `full`, every figure."""
+    parts = [summary, *([summary.log_density] if summary.log_density else [])]
+
+    def figure(name: str) -> Array:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    columns = _posterior_columns(figure, summary.prob, full)
+    if summary.is_markov:
+        columns += _chain_columns(figure, full)
+    return SummaryTable(
+        ["name", *(column.heading for column in columns)],
+        ["A parameter or a definition.", *(column.tooltip for column in columns)],
+        [name for part in parts for name in part.names],
+        columns,
+    )
+
+
+def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) -> list[Column]:
+    sd, mad = figure("sd"), figure("mad")
+    known = _KNOWN_ERROR * np.where(mad > 0, np.fmin(sd, 2 * mad), sd)
+
+    def either(*errors: Array) -> Array:
+        return np.select([error > 0 for error in errors], errors, known)
+
+    def estimate(heading: str, tooltip: str, values: Array, errors: Array) -> Column:
+        return Column(heading, tooltip, values, lambda row: supported(values[row], errors[row]))
+
+    def quantile(heading: str, tooltip: str, values: Array, errors: Array) -> Column:
+        is_count = (values == np.round(values)) & (errors < 1)
+        return estimate(heading, tooltip, values, np.where(is_count, 0.0, errors))
+
+    of_mean = figure("mcse_mean")
+    middle = either(1.25 * mad / np.sqrt(figure("ess_bulk")), 1.25 * of_mean)
+    tails = either(figure("mcse_q5"), 2 * of_mean), either(figure("mcse_q95"), 2 * of_mean)
+    holds = f"{100 * prob:g}% of the posterior"
+    columns = [
+        estimate("mean", "The posterior's average.", figure("mean"), either(of_mean)),
+        estimate("sd", "The posterior's standard deviation.", sd, either(figure("mcse_sd"))),
+        quantile("median", "Half of the posterior lies on each side.", figure("median"), middle),
+    ]
+    if full:
+        tooltip = "A spread that outliers cannot sway; for a Normal it equals the sd."
+        columns.append(estimate("mad", tooltip, mad, middle))
+    for end, (side, share) in enumerate([("lower", (1 - prob) / 2), ("upper", (1 + prob) / 2)]):
+        tooltip = f"The {side} end of the central interval that holds {holds}."
+        columns.append(
+            quantile(f"{100 * share:g}%", tooltip, figure("interval")[:, end], tails[end])
+        )
+    for end, side in enumerate(["low", "high"] if full else []):
+        tooltip = f"The {side} end of the shortest interval that holds {holds}."
+        columns.append(quantile(f"HPDI {side}", tooltip, figure("hpdi")[:, end], tails[end]))
+    return columns
+
+
+def _chain_columns(figure: Callable[[str], Array], full: bool) -> list[Column]:
+    constant = figure("constant")
+
+    def column(heading: str, name: str, form: str, tooltip: str) -> Column:
+        values = np.floor(figure(name)) if form == ".0f" else figure(name)
+
+        def text(row: int) -> str:
+            if math.isnan(values[row]):
+                return "constant" if constant[row] and name == "rhat" else UNDEFINED
+            return format(values[row], ".3g" if form == ".3f" and values[row] > 100 else form)
+
+        return Column(heading, tooltip, values, text)
+
+    columns = [
+        column("R-hat", "rhat", ".3f", "Compares the chains: good under 1.01, bad above 1.05."),
+        column("ESS bulk", "ess_bulk", ".0f", "Effective draws for the centre: good from 400."),
+        column("ESS tail", "ess_tail", ".0f", "Effective draws for the interval: good from 400."),
+    ]
+    if full:
+        columns += [
+            column("ESS/draw", "ess_ratio", ".2g", "What each draw is worth: slow under 0.1."),
+            column("R-hat basic", "rhat_basic", ".3f", "R-hat without ranks: good under 1.01."),
+            column("ESS basic", "ess_basic", ".0f", "Effective draws for the mean: good from 400."),
+        ]
+        for what, name in (("mean", "mean"), ("sd", "sd"), ("5%", "q5"), ("95%", "q95")):
+            subject = f"{what} quantile" if "%" in what else what
+            tooltip = f"How far the {subject} may be off by chance: good if small beside the sd."
+            columns.append(column(f"MCSE {what}", f"mcse_{name}", ".2g", tooltip))
+    return columns
+
+
+def chain_table(fit: Fit) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each chain, of those figures that the sampler recorded."""
+    chains = chain_figures(fit)
+    forms = [
+        ("draws", "draws", "d"),
+        ("acceptance", "acceptance_rate", ".2f"),
+        ("step size", "step_size", ".3g"),
+        ("divergences", "divergences", "d"),
+        ("depth hits", "depth_hits", "d"),
+        ("E-BFMI", "ebfmi", ".2f"),
+    ]
+    forms = [form for form in forms if any(getattr(c, form[1]) is not None for c in chains)]
+    rows = [[str(chain.number + 1)] for chain in chains]
+    for row, chain in zip(rows, chains, strict=True):
+        for _, name, form in forms:
+            value = getattr(chain, name)
+            row.append(UNDEFINED if value is None else format(value, form))
+    return ["chain", *(heading for heading, _, _ in forms)], rows
+
+
+def summary_text(fit: Fit, summary: Summary, verdict: Verdict, full: bool = False) -> str:
+    """What was run, the table, and the verdict with its findings."""
+    table = summary_table(summary, full)
+    notes = [note for note in fit.notes if note != verdict.note]
+    blocks = [[_wrapped(line) for line in (_what_ran(fit), *notes)]]
+    blocks.append(aligned(table.header, table.rows))
+    if full and fit.is_markov:
+        blocks.append(aligned(*chain_table(fit)))
+    label = "Verdict" if verdict.level == "early" else f"Verdict: {verdict.level}"
+    blocks.append([_wrapped(f"{label}. {verdict.line}")])
+    for finding in verdict.findings:
+        blocks[-1].append(_wrapped(f"{finding.level.capitalize()}: {finding.sentence}", "- "))
+    return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lines of a table: names to the left, and figures to the right."""
+    lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in lines
+    ]
+
+
+def _printable(text: str) -> str:
+    """A label from a file must not steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        _printable(text),
+        _TEXT_WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+
+
+def _what_ran(fit: Fit) -> str:
+    parts = [f"Engine: {fit.engine}"]
+    if fit.is_markov and fit.chains:
+        lengths = sorted({len(chain.draws) for chain in fit.chains})
+        draws = f"{lengths[0]:,}" + (f" to {lengths[-1]:,}" if len(lengths) > 1 else "")
+        parts.append(f"{len(fit.chains)} chain{'s' * (len(fit.chains) > 1)} of {draws} draws")
+        if fit.settings.seed is not None:
+            parts.append(f"seed {fit.settings.seed}")
+        rates = [chain.acceptance_rate for chain in chain_figures(fit) if chain.draws]
+        if rates and None not in rates:
+            parts.append(f"acceptance rate {np.mean(np.array(rates)):.2f}")
+    sentences = [", ".join(parts) + "."]
+    if fit.log_marginal_likelihood is not None:
+        sentences.append(f"Log marginal likelihood: {fit.log_marginal_likelihood:.6g}.")
+    return " ".join(sentences)
+
+
+def summary_record(fit: Fit, summary: Summary, verdict: Verdict) -> dict[str, Any]:
+    """The object that `--json` prints. A key that does not apply is left out."""
+    record: dict[str, Any] = {"engine": fit.engine}
+    record["params"] = {
+        name: {**figures, "healthy": healthy}
+        for name, figures, healthy in zip(
+            summary.names, _figure_records(summary), verdict.healthy.tolist(), strict=True
+        )
+    }
+    record["verdict"] = {
+        "ok": verdict.ok,
+        "level": verdict.level,
+        "line": verdict.line,
+        "findings": [each.sentence for each in verdict.findings if each.level != "advice"],
+        "advice": [each.sentence for each in verdict.findings if each.level == "advice"],
+    }
+    if any("diverging" in chain.stats for chain in fit.chains):
+        record["divergences"] = fit.divergences
+    if fit.is_markov:
+        record["chains"] = [
+            {"chain": chain.number + 1}
+            | {k: value for k, value in vars(chain).items() if value is not None and k != "number"}
+            for chain in chain_figures(fit)
+        ]
+    if summary.log_density:
+        record["log_density"] = _figure_records(summary.log_density)[0]
+    if fit.model:
+        record["seconds"] = {"prepare": fit.prepare_seconds, "sample": fit.sample_seconds}
+    if fit.engine == "grid":
+        record["grid"] = {
+            quantity.name: {"points": masses.points.tolist(), "posterior": masses.masses.tolist()}
+            for quantity in fit.quantities
+            if quantity.is_parameter
+            and isinstance(masses := fit.marginals.get(quantity.name), Masses)
+        }
+    if fit.log_marginal_likelihood is not None:
+        record["log_marginal_likelihood"] = fit.log_marginal_likelihood
+    if fit.notes:
+        record["notes"] = list(fit.notes)
+    return record
+
+
+def _figure_records(summary: Summary) -> list[dict[str, Any]]:
+    names = _POSTERIOR_FIGURES + (_CHAIN_FIGURES if summary.is_markov else ())
+    columns = [getattr(summary, name).tolist() for name in names]
+    records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    for row in np.flatnonzero(summary.constant):
+        records[row]["constant"] = True
+    return records
+
+
+def to_json(record: Mapping[str, Any]) -> str:
+    """Strict JSON: a figure that is not finite becomes null."""
+    return json.dumps(_plain(record), allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
