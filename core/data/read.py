@@ -77,7 +77,7 @@ def _cut_sheet(raw: bytes, name: str, reading: Reading) -> Cut:
     from core.data.sheets import open_sheet
 
     sheet = open_sheet(raw, reading.sheet, name)
-    _check_size(sheet.content.height, sheet.content.width, name)
+    check_size(sheet.content.height, sheet.content.width, name)
     first_line = reading.header_row or 1
     rows = (row for row in sheet.rows() if row.line >= first_line and not is_blank(row.cells))
     header = _header(list(islice(rows, HEAD_ROWS)), reading, name)
@@ -107,7 +107,7 @@ def _header(head: list[Row], reading: Reading, name: str) -> Header:
     return header
 
 
-def _check_size(rows: int, columns: int, name: str) -> None:
+def check_size(rows: int, columns: int, name: str) -> None:
     for size, limit, what in (
         (rows, limits.TABLE_ROWS, "rows"),
         (columns, limits.TABLE_COLUMNS, "columns"),
@@ -123,7 +123,7 @@ def _check_size(rows: int, columns: int, name: str) -> None:
 
 def _assemble(cut: Cut, name: str, reading: Reading, source: Path | str) -> Table:
     layout, names, blocks = cut
-    _check_size(0, len(names), name)
+    check_size(0, len(names), name)
     columns, lines, short_lines = _collect(blocks, len(names), name)
     notes = []
     while len(lines) > 1 and (remark := _closing_remark(columns, lines)):
@@ -153,7 +153,7 @@ def _collect(
         checkpoint()
         if len(block.lines):
             rows += len(block.lines)
-            _check_size(rows, width, name)
+            check_size(rows, width, name)
             lines.append(block.lines)
             short_lines.extend(block.short_lines)
             for column, cells in zip(pieces, block.columns, strict=True):

@@ -61,7 +61,7 @@ class Layout:
     sheet: str | None = None
     delimiter: str | None = None
     header_row: int = 1
-    lines: NDArray[np.int64] | None = None  # each row's line in the file, from 1
+    lines: NDArray[np.int64] | None = None  # each row's line in the file, from 1; 0 if added since
     repeated: tuple[str, ...] = ()  # names that the header gave to several different columns
     notes: tuple[str, ...] = ()  # what was left out or filled in, in sentences
 
@@ -104,6 +104,6 @@ class Table:
         """Where to look in the file for a row, counted from 0."""
         lines, sheet = self.layout.lines, self.layout.sheet
         name = self.name or "The table"
-        if lines is None:
+        if lines is None or not lines[row]:
             return name
         return f"{name}, {sheet}, row {lines[row]}" if sheet else f"{name}, line {lines[row]}"

@@ -1,0 +1,155 @@
+"""Correcting a table once it is read. Each change gives a new table; the file is not touched."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from core.data import numbers
+from core.data.cells import clean, interpret, interpret_column, pieces
+from core.data.read import check_size, read_pasted, read_table
+from core.data.reading import Reading
+from core.data.table import Column, Table
+from core.data.text import quoted
+from core.errors import InputError
+
+
+def moves_cells(old: Reading, new: Reading) -> bool:
+    """Whether the change takes cutting the file anew, which undoes any edits."""
+    return any(
+        getattr(old, part) != getattr(new, part) for part in ("sheet", "delimiter", "header_row")
+    )
+
+
+def correct_reading(table: Table, reading: Reading) -> Table:
+    if not moves_cells(table.reading, reading):
+        cells = {column.name: written(column) for column in table.columns}
+        return replace(table, columns=interpret(cells, reading, table.layout), reading=reading)
+    if isinstance(table.source, Path):
+        return read_table(table.source, reading)
+    if table.source is None:
+        raise InputError(
+            "A project holds the table as it was read, but not its file.",
+            "Open the file again to choose another sheet, delimiter or header row.",
+        )
+    return read_pasted(table.source, reading, table.name)
+
+
+def set_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]]) -> Table:
+    """Put rows of typed cells with their corner at (`row`, `column`), adding rows as needed."""
+    width = max(map(len, block))
+    if column + width > len(table.columns):
+        raise InputError(
+            f"These {width} columns do not fit from {quoted(table.names[column])} on.",
+            "Paste them further left, or as a new table.",
+        )
+    extra = max(0, row + len(block) - len(table))
+    check_size(len(table) + extra, len(table.columns), table.name)
+    changed = {}
+    for position, old in enumerate(table.columns):
+        at = position - column
+        if 0 <= at < width:
+            typed = [_as_written(cells[at] if at < len(cells) else "", old) for cells in block]
+            changed[position] = _spliced(written(old) + "\0" * extra, row, typed)
+        elif extra:
+            changed[position] = written(old) + "\0" * extra
+    if extra and table.layout.lines is not None:
+        lines = np.pad(table.layout.lines, (0, extra))
+        table = replace(table, layout=replace(table.layout, lines=lines))
+    return _with_cells(table, changed)
+
+
+def remove_rows(table: Table, rows: Sequence[int]) -> Table:
+    keep = np.ones(len(table), dtype=bool)
+    keep[np.asarray(rows, dtype=np.intp)] = False
+    if not keep.any():
+        raise InputError("A table needs at least one row.", "Remove the table instead.")
+    changed = {
+        position: _kept(written(c), keep.tolist()) for position, c in enumerate(table.columns)
+    }
+    lines = None if table.layout.lines is None else table.layout.lines[keep]
+    return _with_cells(replace(table, layout=replace(table.layout, lines=lines)), changed)
+
+
+def rename_column(table: Table, position: int, name: str) -> Table:
+    old, name = table.columns[position], " ".join(clean(name).split())
+    if not name or (name in table.names and name != old.name):
+        cause = f"There is a column named {quoted(name)} already." if name else "The name is empty."
+        raise InputError(cause, "Choose another name.")
+    kinds = {name if key == old.name else key: kind for key, kind in table.reading.kinds.items()}
+    columns = tuple(
+        replace(old, name=name) if column is old else column for column in table.columns
+    )
+    renamed = replace(table, columns=columns, reading=replace(table.reading, kinds=kinds))
+    return _with_cells(renamed, {position: written(old)})
+
+
+def written(column: Column) -> str:
+    """The column's cells, spelled out from its values if it was never text."""
+    if column.cells is not None:
+        return column.cells
+    if column.is_text:
+        return "\0".join(map(column.text, range(len(column.values))))
+    return "\0".join(numbers.spell(value, ".") for value in column.values.tolist())
+
+
+class WrittenCells:
+    """Quick look-up of single cells as they were written, for showing a column in doubt."""
+
+    def __init__(self, column: Column) -> None:
+        self._pieces = pieces(written(column))
+        self._seen: list[str] = []
+        self._starts = [0]
+        self._open: tuple[int, list[str]] = -1, []
+
+    def __getitem__(self, row: int) -> str:
+        while row >= self._starts[-1]:
+            self._seen.append(next(self._pieces))
+            self._starts.append(self._starts[-1] + self._seen[-1].count("\0") + 1)
+        piece = bisect_right(self._starts, row) - 1
+        if piece != self._open[0]:
+            self._open = piece, self._seen[piece].split("\0")
+        return clean(self._open[1][row - self._starts[piece]])
+
+
+def _as_written(typed: str, column: Column) -> str:
+    """The window shows numbers with a point, so that is how a typed one is meant."""
+    typed = typed.replace("\0", "").strip()
+    if column.is_text or "," in typed or numbers.parse(typed, ".") is None:
+        return typed
+    return (typed + "0" if numbers.first_two_way(typed) and typed[-1].isdigit() else typed).replace(
+        ".", column.decimal
+    )
+
+
+def _spliced(cells: str, row: int, new: list[str]) -> str:
+    parts, start = [], 0
+    for piece in pieces(cells):
+        size = piece.count("\0") + 1
+        low, high = max(row, start), min(row + len(new), start + size)
+        if low < high:
+            old = piece.split("\0")
+            old[low - start : high - start] = new[low - row : high - row]
+            piece = "\0".join(old)
+        parts.append(piece)
+        start += size
+    return "\0".join(parts)
+
+
+def _kept(cells: str, keep: list[bool]) -> str:
+    flags = iter(keep)
+    parts = ([cell for cell in piece.split("\0") if next(flags)] for piece in pieces(cells))
+    return "\0".join("\0".join(part) for part in parts if part)
+
+
+def _with_cells(table: Table, changed: Mapping[int, str]) -> Table:
+    marks = {numbers.mark_shown(column.cells or "") for column in table.columns}
+    columns = list(table.columns)
+    for position, cells in changed.items():
+        name = columns[position].name
+        columns[position] = interpret_column(name, cells, table.reading, table.layout, marks)
+    return replace(table, columns=tuple(columns), edited=True)

@@ -1,0 +1,193 @@
+"""CmdStan's CSV, read a stretch at a time so that a file still being written can be followed."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+from fastnumbers import try_array
+
+from core import limits
+from core.cancel import checkpoint
+from core.data.text import opened, quoted, read_text
+from core.errors import InputError, Refusal
+from core.files.draws.combine import STAN_STATS, sound_stats
+from core.fit import Array, Chain, Fit, Quantity
+from core.settings import Settings
+
+ENGINE = "CmdStan"
+_ENDING = "Elapsed Time"
+_SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S*)")
+_STRETCH = 200_000  # characters parsed at a time
+
+
+def wrote(opening: bytes) -> bool:
+    return re.search(rb"(?:^|[\r\n])#\s*(stan_version_major|method)\s*=", opening) is not None
+
+
+def has_ended(path: Path | str) -> bool:
+    with opened(path) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 2_000))
+        return _ENDING.encode() in file.read()
+
+
+def read_cmdstan(path: Path) -> Fit:
+    text, output = read_text(path), Output(path.name)
+    for start in range(0, len(text), _STRETCH):
+        checkpoint()
+        output.feed(text[start : start + _STRETCH])
+    chain = output.chain()
+    notes = []
+    if not output.is_complete:
+        notes.append(f"{path.name} is unfinished: it has {len(chain.draws):,} draws so far.")
+    return Fit(ENGINE, output.quantities, (chain,), settings=output.settings, notes=tuple(notes))
+
+
+class Output:
+    """One chain's file, as far as it has been fed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.names: list[str] = []
+        self.quantities: tuple[Quantity, ...] = ()
+        self.rows = 0
+        self._configuration: dict[str, str] = {}
+        self._has_ended = False
+        self._held_back = ""  # a number cut short would still parse
+        self._line = 0
+        self._order: list[int] = []  # the results' columns, and then the statistics'
+        self._stats: list[str] = []
+        self._values = np.empty((0, 0))
+
+    @property
+    def warmup_rows(self) -> int:
+        """Counted, since `fixed_param` has no line to mark the end of warm-up."""
+        saved = self._configuration.get("save_warmup", "0").lower() in ("1", "true")
+        if self._configuration.get("algorithm") == "fixed_param":
+            return 0
+        return self._thinned("num_warmup") if saved else 0
+
+    @property
+    def planned_rows(self) -> int:
+        return self.warmup_rows + self._thinned("num_samples")
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.names) and (self._has_ended or 0 < self.planned_rows <= self.rows)
+
+    @property
+    def settings(self) -> Settings:
+        delta = float(try_array([self._configuration.get("delta", "")], on_fail=math.nan)[0])
+        return Settings(
+            draws=self._thinned("num_samples") or None,
+            warmup=self._count("num_warmup"),
+            thin=self._count("thin") or 1,
+            seed=self._count("seed"),
+            target_accept=delta if 0 < delta < 1 else None,
+            max_depth=self._count("max_depth") or Settings.max_depth,
+        )
+
+    def feed(self, text: str) -> None:
+        *lines, self._held_back = (self._held_back + text).split("\n")
+        rows = []
+        for number, line in enumerate(map(str.strip, lines), self._line + 1):
+            if line.startswith("#"):
+                self._take_comment(line)
+            elif line and not self.names:
+                self._take_header(line, number)
+            elif line:
+                rows.append(self._parse(line, number))
+        self._line += len(lines)
+        if rows:
+            self._append(np.array(rows)[:, self._order])
+
+    def chain(self, rows: int | None = None) -> Chain:
+        """Views of the first `rows` rows, which later feeding leaves as they are."""
+        values = self._values[: self.rows][:rows]
+        draws, stats = self._split(values[self.warmup_rows :])
+        return Chain(draws, stats, *self._split(values[: self.warmup_rows]))
+
+    def _split(self, values: Array) -> tuple[Array, dict[str, Array]]:
+        width = len(self.quantities)
+        return values[:, :width], sound_stats(dict(zip(self._stats, values.T[width:], strict=True)))
+
+    def _count(self, key: str) -> int | None:
+        text = self._configuration.get(key, "")
+        return int(text) if text.isdecimal() and len(text) < 19 else None
+
+    def _thinned(self, key: str) -> int:
+        return math.ceil((self._count(key) or 0) / (self._count("thin") or 1))
+
+    def _take_comment(self, line: str) -> None:
+        self._has_ended |= _ENDING in line
+        if not self.names and (setting := _SETTING.match(line)):
+            self._configuration.setdefault(setting[1], setting[2])
+
+    def _take_header(self, line: str, number: int) -> None:
+        method = self._configuration.get("method", "sample")
+        if method not in ("sample", "sampling"):  # the second is RStan's word
+            raise InputError(
+                f"This is the output of the method {quoted(method)}, which has no chains.",
+                "Run CmdStan with method=sample.",
+                place=self.name,
+            )
+        names = [name.strip(' "') for name in line.split(",")]
+        if "lp__" not in names or len(set(names)) < len(names) or "" in names:
+            raise InputError(
+                "This line should name each column once, from lp__ on, with commas between.",
+                "Open the file as CmdStan wrote it.",
+                place=f"{self.name}, line {number}",
+            )
+        results = [column for column, name in enumerate(names) if not name.endswith("__")]
+        stats = [column for column, name in enumerate(names) if name in STAN_STATS]
+        self.names, self._order = names, results + stats
+        self.quantities = tuple(_quantity(names[column]) for column in results)
+        self._stats = [STAN_STATS[names[column]] for column in stats]
+        self._values = np.empty((0, len(self._order)))
+
+    def _parse(self, line: str, number: int) -> Array:
+        cells = line.split(",")
+        try:
+            if len(cells) != len(self.names):
+                raise ValueError(f"This line has {len(cells)} values, not {len(self.names)}.")
+            return try_array(cells, dtype=np.float64, on_fail=_special)
+        except ValueError as error:
+            raise InputError(
+                str(error),
+                "Remove the line; check that two runs are not writing to one file.",
+                place=f"{self.name}, line {number}",
+            ) from error
+
+    def _append(self, rows: Array) -> None:
+        end = self.rows + len(rows)
+        if end * len(self.names) > limits.TABLE_CELLS:
+            raise Refusal(
+                f"The file has more than the limit of {limits.TABLE_CELLS:,} values.",
+                "Thin the chains, or save fewer quantities.",
+                place=self.name,
+            )
+        if end > len(self._values):
+            size = min(2 * end, self.planned_rows) if end <= self.planned_rows else 2 * end
+            larger = np.empty((size, len(self._order)))
+            larger[: self.rows] = self._values[: self.rows]
+            self._values = larger
+        self._values[self.rows : end] = rows
+        self.rows = end
+
+
+def _quantity(name: str) -> Quantity:
+    """`a.1.2` is `a[1,2]`."""
+    variable, *indices = name.split(".")
+    if all(map(str.isdecimal, indices)):
+        return Quantity(variable, tuple(indices))
+    return Quantity(name)
+
+
+def _special(cell: str) -> float:
+    """Old Windows builds wrote `1.#INF`, `-1.#IND` and `1.#QNAN`."""
+    if "1.#" not in cell:
+        raise ValueError(f"{quoted(cell)} is not a number.")
+    return float(cell.strip().replace("1.#", "")[:4].rstrip("0")) if "#INF" in cell else math.nan

@@ -1,0 +1,202 @@
+"""Reading ArviZ's NetCDF."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from core import limits
+from core.cancel import Cancelled, checkpoint
+from core.errors import InputError, Refusal
+from core.files.draws.combine import STAN_STATS, check_chain_count, sound_stats
+from core.fit import Array, Chain, Fit, Quantity
+from core.settings import Settings
+
+# nutpie has its own names for some.
+_STATS = {name: name for name in STAN_STATS.values()} | {
+    "logp": "lp",
+    "depth": "tree_depth",
+    "mean_tree_accept": "acceptance_rate",
+}
+_SAMPLE_DIMS = ("chain", "draw")
+
+
+def read_netcdf(path: Path) -> Fit:
+    try:
+        _check_contents(path)
+        with h5netcdf.File(path, "r", decode_vlen_strings=True, phony_dims="access") as file:
+            return _fit(file, path.name)
+    except (InputError, Cancelled):
+        raise
+    except Exception as error:  # HDF5 reports damage as almost any kind of error
+        raise InputError(
+            "This is not a NetCDF-4 file, or it is cut short or damaged.",
+            "Write it again with ArviZ's to_netcdf.",
+            place=path.name,
+        ) from error
+
+
+def _check_contents(path: Path) -> None:
+    """HDF5 can point into other files, and can declare far more values than it stores."""
+    with h5py.File(path, "r") as file:
+        names: list[bytes] = []
+        file.id.links.visit(names.append)
+        size = 0
+        for name in names:
+            if not isinstance(file.get(name, getlink=True), h5py.HardLink):
+                raise ValueError("a link")
+            item = file[name]
+            if isinstance(item, h5py.Dataset):
+                if item.is_virtual or item.external:
+                    raise ValueError("values in another file")
+                is_read = name.removeprefix(b"warmup_").startswith(
+                    (b"posterior/", b"sample_stats/")
+                )
+                size += is_read * (item.size or 0) * max(8, item.dtype.itemsize)
+    if size > limits.PROJECT_BYTES:
+        raise Refusal(
+            f"The draws take more than the limit of {limits.PROJECT_BYTES / 1e9:g} GB.",
+            "Thin them, or save fewer variables.",
+            place=path.name,
+        )
+
+
+def _fit(file: h5netcdf.File, place: str) -> Fit:
+    posterior = file.groups.get("posterior")
+    if posterior is None or not _sampled(posterior):
+        raise InputError(
+            "The file has no posterior group with dimensions chain and draw.",
+            "Save the result of sampling with ArviZ's to_netcdf.",
+            place=place,
+        )
+    quantities, draws = _draws(posterior, place)
+    stats = _stats(file.groups.get("sample_stats"), draws)
+    warmup = np.empty((len(draws), 0, len(quantities)))
+    if "warmup_posterior" in file.groups and _sampled(file["warmup_posterior"]):
+        early_quantities, early = _draws(file["warmup_posterior"], place)
+        columns = {quantity.name: column for column, quantity in enumerate(early_quantities)}
+        if len(early) == len(draws) and all(quantity.name in columns for quantity in quantities):
+            warmup = early[:, :, [columns[quantity.name] for quantity in quantities]]
+    warmup_stats = _stats(file.groups.get("warmup_sample_stats"), warmup)
+    chains = tuple(
+        Chain(*_unpadded(draws, stats, chain), *_unpadded(warmup, warmup_stats, chain))
+        for chain in range(len(draws))
+    )
+    attributes = posterior.attrs
+    is_ours = str(attributes.get("inference_library")) == "chainwatch"
+    return Fit(
+        str(attributes.get("engine", "ArviZ")) if is_ours else "ArviZ",
+        quantities,
+        chains,
+        settings=Settings(max_depth=_depth_limit(file, attributes.get("max_depth"), stats)),
+        is_markov=bool(attributes.get("is_markov", True)),
+    )
+
+
+def _depth_limit(file: h5netcdf.File, declared: int | None, stats: dict[str, Array]) -> int:
+    if declared is not None:
+        return int(declared)
+    deepest = int(np.nan_to_num(stats.get("tree_depth", np.zeros(0)), posinf=0).max(initial=0))
+    group = file.groups.get("sample_stats")
+    for name in ("reached_max_treedepth", "maxdepth_reached"):
+        if group is not None and name in _sampled(group):
+            reached = np.any(group.variables[name][...])
+            return deepest if reached else max(Settings.max_depth, deepest + 1)
+    return max(Settings.max_depth, deepest)
+
+
+def _sampled(group: h5netcdf.Group) -> dict[str, h5netcdf.Variable]:
+    return {
+        name: variable
+        for name, variable in group.variables.items()
+        if set(_SAMPLE_DIMS) <= set(variable.dimensions) and np.dtype(variable.dtype).kind in "biuf"
+    }
+
+
+def _values(variable: h5netcdf.Variable) -> Array:
+    """By chain, draw and element."""
+    checkpoint()
+    values = np.asarray(variable[...], dtype=np.float64)
+    if "_FillValue" in variable.attrs:
+        values[values == variable.attrs["_FillValue"]] = np.nan
+    values = values * variable.attrs.get("scale_factor", 1) + variable.attrs.get("add_offset", -0.0)
+    values = np.moveaxis(values, [variable.dimensions.index(dim) for dim in _SAMPLE_DIMS], [0, 1])
+    return values.reshape(*values.shape[:2], math.prod(values.shape[2:]))
+
+
+def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Array]:
+    check_chain_count(group.dimensions["chain"].size, place)
+    quantities: list[Quantity] = []
+    blocks = []
+    for name, variable in _sampled(group).items():
+        values = _values(variable)
+        if len(quantities) + values.shape[2] > limits.TABLE_COLUMNS:
+            raise Refusal(
+                f"The file has more than the limit of {limits.TABLE_COLUMNS:,} quantities.",
+                "Save fewer variables.",
+                place=place,
+            )
+        dims = tuple(dim for dim in variable.dimensions if dim not in _SAMPLE_DIMS)
+        template = _template(name, variable, dims, values)
+        labels = list(product(*(_labels(group, dim) for dim in dims)))
+        present = np.ones(len(labels), dtype=bool)
+        if "has_gaps" in variable.attrs:
+            present = ~np.isnan(values).all(axis=(0, 1))
+        quantities += [replace(template, labels=labels[at]) for at in np.flatnonzero(present)]
+        blocks.append(values if present.all() else values[:, :, present])
+    return tuple(quantities), np.concatenate(blocks, axis=2)
+
+
+def _template(
+    name: str, variable: h5netcdf.Variable, dims: tuple[str, ...], values: Array
+) -> Quantity:
+    attributes = variable.attrs
+    low, high = (float(bound) for bound in attributes.get("support", (-math.inf, math.inf)))
+    if (values < low).any() or (values > high).any():  # changed since it was written
+        low, high = -math.inf, math.inf
+    return Quantity(
+        str(attributes.get("model_name", name)),
+        dims=dims,
+        low=low,
+        high=high,
+        discrete=bool(attributes.get("is_discrete", np.dtype(variable.dtype).kind != "f")),
+        is_parameter=bool(attributes.get("is_parameter", True)),
+    )
+
+
+def _labels(group: h5netcdf.Group, dim: str) -> list[str]:
+    size = group.dimensions[dim].size
+    coordinates = group.variables[dim][...] if dim in group.variables else np.arange(size)
+    if coordinates.shape != (size,):
+        coordinates = np.arange(size)
+    labels = [
+        label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+        for label in coordinates.tolist()
+    ]
+    if len(set(labels)) < size:
+        return [f"{label} ({position})" for position, label in enumerate(labels)]
+    return labels
+
+
+def _stats(group: h5netcdf.Group | None, draws: Array) -> dict[str, Array]:
+    variables = _sampled(group) if group is not None else {}
+    stats = {
+        _STATS[name]: _values(variables[name]) for name in reversed(_STATS) if name in variables
+    }
+    return {
+        name: values[:, :, 0]
+        for name, values in stats.items()
+        if values.shape == (*draws.shape[:2], 1)
+    }
+
+
+def _unpadded(draws: Array, stats: dict[str, Array], chain: int) -> tuple[Array, dict[str, Array]]:
+    """A chain that stopped early is filled out with NaN."""
+    length = 1 + np.flatnonzero(~np.isnan(draws[chain]).all(axis=1)).max(initial=-1)
+    return draws[chain, :length], sound_stats({name: stats[name][chain, :length] for name in stats})
