@@ -78,7 +78,7 @@ def _bandwidth(ordered: Array, mass: Array, ess: float | None) -> float:
     count = 1 / np.sum(mass**2)
     if ess is not None and ess > 0:
         count = min(count, ess)
-    return float(scale * count**-0.2)
+    return float(0.9 * scale * count**-0.2)
 
 
 def _bin_linearly(places: Array, mass: Array, size: int) -> Array:

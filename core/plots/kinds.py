@@ -11,6 +11,8 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from core.diagnostics.selection import selection_of
 from core.diagnostics.summary import LOG_DENSITY, log_densities
 from core.errors import InputError, Refusal
@@ -59,7 +61,8 @@ class PlotKind:
         options = {**defaults, **request.options, **(self.preset or {})}
         names = find_names(fit, request.names) if request.names else default_names(fit, self.most)
         module = import_module(f"core.plots.{self.module}")
-        figure: Figure = module.build(replace(request, names=names, options=options))
+        with np.errstate(all="ignore"):  # a figure skips whatever is not finite
+            figure: Figure = module.build(replace(request, names=names, options=options))
         notes = [figure.caption, selection_of(fit).note]
         return replace(figure, name=self.name, caption=" ".join(filter(None, notes)))
 

@@ -154,7 +154,9 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
         marks.append(
             Bars(edges[:-1] + widths / 2, heights, widths * 0.92, alpha=0.22, label="Draws")
         )
-    if subject.interval and len(x):
+    if subject.interval and subject.histogram:
+        marks.insert(0, Shade("x", *subject.interval, label=subject.interval_label))
+    elif subject.interval and len(x):
         inside = np.unique(np.clip(x, *subject.interval))
         label = subject.interval_label
         marks.append(Band(inside, 0, np.interp(inside, x, y), label=label, alpha=0.22))
@@ -218,13 +220,14 @@ def _bars(subject: _Subject) -> tuple[list[Mark], Axis]:
     if subject.interval:
         low, high = subject.interval
         label = subject.interval_label
-        marks.append(Shade("x", low - 0.5, high + 0.5, colour="posterior", alpha=0.1, label=label))
+        marks.append(Shade("x", low - 0.5, high + 0.5, label=label))
     masses = subject.marginal.density(x) if subject.marginal else shares(series.ordered)
     if subject.prior and subject.prior.density:
         marks.append(Bars(x - 0.2, subject.prior.density(x), 0.38, colour="prior", label="Prior"))
         marks.append(Bars(x + 0.2, masses, 0.38, label=subject.label))
     else:
-        marks.append(Bars(x, masses, alpha=0.3 if subject.by_chain else 1.0, label=subject.label))
+        alpha, label = (0.22, "Draws") if subject.by_chain else (0.85, subject.label)
+        marks.append(Bars(x, masses, alpha=alpha, label=label))
     if subject.by_chain:
         offsets = np.linspace(-0.2, 0.2, len(series.samples))
         for number, draws, offset in zip(series.numbers, series.samples, offsets, strict=True):

@@ -128,7 +128,7 @@ def _correlation(across: Series, upright: Series) -> Panel:
     values = np.array([np.concatenate([c[::stride] for c in s.chains]) for s in (across, upright)])
     values = values[:, np.isfinite(values).all(axis=0)]
     with np.errstate(all="ignore"):
-        r = np.corrcoef(values)[0, 1] if values.shape[1] > 2 else math.nan
+        r = float(np.corrcoef(values)[0, 1]) if values.shape[1] > 2 else math.nan
     if math.isnan(r):
         mark = Text(0.5, 0.5, "–", relative=True, colour="muted")
     else:

@@ -28,15 +28,15 @@ def trank_panel(series: Series) -> Panel:
     for (colour, label), ranks in zip(labels, fractional_ranks(chains), strict=True):
         shares = np.bincount((ranks * bins).astype(int), minlength=bins) / len(ranks)
         marks.append(Steps(edges, shares, colour=colour, label=label, alpha=0.9))
-    top = max(np.max(mark.heights) for mark in marks if isinstance(mark, Steps))
-    # Half again of the even share, at least: a tight frame would make mere noise look alarming.
-    top = max(np.ceil(2.1 * top * bins), 3) / (2 * bins)
+    heights = np.array([mark.heights for mark in marks if isinstance(mark, Steps)])
+    # Half of the even share each way, at least: a tight frame would make mere noise look alarming.
+    reach = max(np.ceil(4.2 * np.abs(heights * bins - 1).max()) / 4, 0.5)
     return Panel(
         marks,
         title=series.name,
         note=series.warmup_note or join_notes([series.rhat_note, series.ess_note]),
         x=_RANK_AXIS,
-        y=Axis("Share", range=(0, top)),
+        y=Axis("Share", range=(max(1 - reach, 0) / bins, (1 + reach) / bins)),
         tooltip="Good chains weave through each other along the dotted line.",
         key=key,
     )

@@ -20,6 +20,7 @@ from core.plots.figure import Figure, Panel
 from core.plots.request import PlotRequest
 
 _MOST_LIVE, _MOST_FINAL = 12_000, 200_000  # draws that a histogram or a density is made from
+_LARGEST = 1e290  # beyond it, a density or an axis overflows
 ROW_HEIGHT = 150
 
 
@@ -94,8 +95,12 @@ class Series:
         if len(self.ordered) < 2:
             has_draws = not self.fit.running and self.fit.total_draws > 1
             return "No draw is finite." if has_draws else waiting(self.fit)
+        if np.abs(self.ordered[[0, -1]]).max() > _LARGEST:
+            return "The draws are too large to draw."
         if self.ordered[-1] - self.ordered[0] <= 64 * np.spacing(abs(self.ordered[-1])):
             return f"Constant at {self.ordered[0]:g}."
+        if self.ordered[-1] - self.ordered[0] < 1 / _LARGEST:
+            return "The draws are too small to draw."
         return ""
 
     def figure(self, name: str) -> float:

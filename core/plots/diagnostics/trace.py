@@ -55,7 +55,7 @@ def trace_panel(
 
     marks: list[Mark] = []
     if warmup:
-        marks.append(Shade("x", -math.inf, warmup + 0.5, "warm-up", framed=False))
+        marks.append(Shade("x", -math.inf, warmup + 0.5, "" if only else "warm-up", framed=False))
     if start > warmup:
         marks.append(Shade("x", warmup + 0.5, start + 0.5, "dropped", colour="caution"))
     places = range(len(series.chains)) if only is None else [only]
@@ -69,7 +69,8 @@ def trace_panel(
         gap = np.full((2, int(len(warmups[place]) < start and len(early[0]) > 0)), np.nan)
         x, y = np.concatenate([early, gap, kept], axis=1)
         number = series.numbers[place]
-        marks.append(Line(x, y, width=1, colour=number, label=chain_label(number), alpha=alpha))
+        label = chain_label(number) if only is None else ""
+        marks.append(Line(x, y, width=1, colour=number, label=label, alpha=alpha))
         if is_dotted:
             marks.append(Points(x, y, size=5, colour=number))
     marks += _divergences(series, places, start, view)

@@ -29,7 +29,7 @@ def rng():
     ("case", "name", "kind", "chains"),
     [
         ("ar1", "phi_095", "few effective draws", ()),
-        ("drift", "one_drifts", "drift", (3,)),
+        ("drift", "one_drifts", "drift", (1,)),
         ("drift", "all_drift", "drift", None),
         ("single_chain", "drifts", "drift", None),
         ("stuck", "x", "stuck", (2,)),
