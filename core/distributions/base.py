@@ -131,6 +131,9 @@ class Joint(ABC):
     def nodes(self) -> tuple[Node, ...]: ...
 
     @abstractmethod
+    def with_nodes(self, change: Callable[[Node], Node]) -> Self: ...
+
+    @abstractmethod
     def log_density(self, xs: Sequence[Node]) -> Node: ...
 
     @abstractmethod

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class MVNormal(Joint):
     @property
     def nodes(self) -> tuple[Node, ...]:
         return (*self.means, *self.scales, *self.correlations)
+
+    def with_nodes(self, change: Callable[[Node], Node]) -> Self:
+        parts = (self.means, self.scales, self.correlations)
+        return type(self)(*([change(node) for node in part] for part in parts))
 
     def factor(self) -> Matrix:
         """The lower Cholesky factor of the covariance."""
@@ -73,6 +78,9 @@ class LKJ(Joint):
     @property
     def nodes(self) -> tuple[Node, ...]:
         return (self.eta,)
+
+    def with_nodes(self, change: Callable[[Node], Node]) -> Self:
+        return type(self)(change(self.eta), self.size)
 
     def limits(self) -> tuple[float, float]:
         return -1, 1
@@ -124,6 +132,9 @@ class Ordered(Joint):
     @property
     def nodes(self) -> tuple[Node, ...]:
         return self.base.nodes
+
+    def with_nodes(self, change: Callable[[Node], Node]) -> Self:
+        return type(self)(self.base.with_nodes(change), self.count)
 
     def limits(self) -> tuple[float, float]:
         return self.base.limits()

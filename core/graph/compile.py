@@ -23,6 +23,7 @@ class Compiled:
         self.text = emitter.text
         self.code = loader.load(self.text)
         self.memory = emitter.memory
+        self.cost = emitter.cost
         self.slots = np.array(self.memory.slots, dtype=np.int64)
         self.input_size = sum(node.size for node in inputs)
         self.output_size = sum(node.size for node in outputs)

@@ -95,9 +95,10 @@ def _fused_log1m(x: Node) -> Node | None:
 
 def _simplify_times(weight: Node, x: Node) -> Node | None:
     low, high = bounds(weight)
-    finite = (x.args[0] if x.op is negate else x).op in (softplus, log_normal_cdf, LITERAL)
-    harmless = low > 0 or high < 0 or (finite and x.op is not LITERAL)
-    return weight * x if harmless or (x.op is LITERAL and np.isfinite(x.value)) else None
+    finite = (x.args[0] if x.op is negate else x).op in (softplus, log_normal_cdf)
+    if finite or low > 0 or high < 0 or (x.op is LITERAL and np.isfinite(x.value)):
+        return weight * x
+    return literal(0) if low == high == 0 else None
 
 
 def _simplify_where(condition: Node, yes: Node, no: Node) -> Node | None:
@@ -208,6 +209,8 @@ times: Op = Op("times", lambda w, x: np.where(w == 0, 0.0, w * x)[()], lambda r,
 require: Op = Op("require", lambda c, x: np.where(c != 0, x, -np.inf)[()],
                  lambda r, c, x: (None, 1), lambda c, x: where(c, x, -math.inf), None,
                  lambda c, x: x if _decided(c) else None)
+# Its argument, in a form that no rewrite looks into, so that a derivative by it can be asked for.
+sealed: Op = Op("sealed", lambda x: x, lambda r, x: (1,), lambda x: x, lambda x: x)
 # fmt: on
 
 OPERATORS.update(

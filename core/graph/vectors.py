@@ -134,6 +134,19 @@ def rebuild(node: Node, args: Sequence[Node]) -> Node:
     return intern(node.op, tuple(args), node.dim)
 
 
+class Substitution(dict[Node, Node]):
+    """Replacements for variables, which may be added as it goes. It remembers its work."""
+
+    def __call__(self, root: Node) -> Node:
+        if root.is_data:
+            return root
+        if root not in self:
+            for node in walk([root], lambda node: node.is_data or node in self):
+                if not (node.is_data or node in self):
+                    self[node] = rebuild(node, [self.get(arg, arg) for arg in node.args])
+        return self[root]
+
+
 def substitute(roots: Sequence[Node], replacements: Mapping[Node, Node]) -> list[Node]:
     """The roots with some nodes replaced, and simplified again."""
     new = dict(replacements)

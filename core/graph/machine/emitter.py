@@ -21,10 +21,15 @@ from core.graph.vectors import GATHER, INDEX, MATVEC, SCATTER, STACK, TOTAL, VEC
 _LANE_NUMBERS = "<" + ", ".join(f"i64 {lane}" for lane in range(LANES)) + ">"
 
 
+def _cost(lines: list[str]) -> float:
+    return 0.12 * len(lines) + 15 * sum("= call double" in line for line in lines)
+
+
 class Emitter:
     def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
         self.code = Assembly()
         self.memory = Memory()
+        self.cost = 0.0  # of one call, in rough nanoseconds, reckoned and so never varying
         self._schedule = Schedule(outputs)
         self._scalars: dict[Node, str] = {}
         self._buffers: dict[Node, str] = {}
@@ -41,6 +46,7 @@ class Emitter:
             for dim, nodes in stage.loops.items():
                 self._loop(dim, nodes)
         self._write_results()
+        self.cost += _cost(self.code.lines)
 
     @property
     def text(self) -> str:
@@ -148,12 +154,14 @@ class Emitter:
         levels.update(start, within.close(LANES, end))
         code.store("double", subtotal, code.offset(result, levels.counter))
         levels.close(1, size)
+        self.cost += 0.5 * positions.size
 
     def _product(self, node: Node, vector: Node, matrix: Node) -> None:
         """BLAS reads a matrix by columns, so it sees ours transposed."""
         code, (rows, columns) = self.code, matrix.value.shape
         if not matrix.value.size:
             return
+        self.cost += 0.2 * matrix.value.size
         order = ord("T" if node.op is MATVEC else "N")
         integers = self._slot(
             "ptr", self.memory.array(np.array([order, columns, rows, 1], np.int32))
@@ -183,6 +191,7 @@ class Emitter:
         size = self._size(dim)
         sums = [node for node in nodes if node.dim is None]
         sizes = code.splat(size, "i64") if sums else ""
+        first_line = len(code.lines)
         loop = Loop(code)
         if sums:
             lanes = loop.carry(INTEGERS, _LANE_NUMBERS)
@@ -214,6 +223,7 @@ class Emitter:
             if node in schedule.stored:
                 code.store(VECTOR, values[node], code.offset(self._buffers[node], loop.counter))
         loop.close(LANES, size)
+        self.cost += _cost(code.lines[first_line:]) * dim.size / LANES
         for node, (summed, *product) in partial.items():
             result = code.fold("fadd", summed)
             if product:

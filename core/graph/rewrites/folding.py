@@ -39,7 +39,7 @@ def fold(terms: list[Product], dim: Dim) -> list[Node]:
                 term.scalar,
                 data(patterns.sums(term.weight.value), patterns.dim),
                 (factor,),
-                term.masked or patterns.has_empty,
+                term.masked,
             )
             for term, factor in zip(group, varying, strict=True)
         ]

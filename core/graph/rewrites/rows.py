@@ -68,7 +68,6 @@ class Patterns:
     of_row: Positions
     example: Positions
     own: Node | None
-    has_empty: bool
 
     @classmethod
     def find(cls, inputs: dict[Node, Dim | None], rows: Dim, most: float) -> Patterns | None:
@@ -87,15 +86,15 @@ class Patterns:
             if count > max(most, *(size for n, size in sizes.items() if inputs[n]), 0):
                 return None
         for node, levels in inputs.items():
-            if levels and sizes[node] == count and levels.size <= min(2 * count, rows.size):
-                return cls._of(rows, levels, node.value, node, count)
-        return cls._of(rows, Dim("patterns", count), codes, None, count) if count <= most else None
+            if levels and sizes[node] == count == levels.size:
+                return cls._of(rows, levels, node.value, node)
+        return cls._of(rows, Dim("patterns", count), codes, None) if count <= most else None
 
     @classmethod
-    def _of(cls, rows: Dim, dim: Dim, codes: Positions, own: Node | None, count: int) -> Patterns:
+    def _of(cls, rows: Dim, dim: Dim, codes: Positions, own: Node | None) -> Patterns:
         example = np.zeros(dim.size, np.intp)
         example[codes] = np.arange(rows.size)
-        return cls(rows, dim, codes, example, own, has_empty=count < dim.size)
+        return cls(rows, dim, codes, example, own)
 
     def at_examples(self, roots: Sequence[Node]) -> list[Node]:
         return at_rows(roots, self.rows, self.example, self.dim, self.own)

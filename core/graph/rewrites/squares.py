@@ -50,7 +50,7 @@ def _reduced(slots: Slots, constant: Node, weight: Node, common: Node, dim: Dim)
     if inputs is None or by_group > _MOST_BY_GROUP or (not inputs and dim.size <= len(slots) + 1):
         return None
     patterns = Patterns.find(inputs, dim, 0.75 * dim.size / by_group) if by_group else None
-    if by_group and (patterns is None or patterns.has_empty):
+    if by_group and patterns is None:
         return None
     columns = np.empty((len(slots) + 1, dim.size))
     for column, node in zip(columns, [*(w for w, _ in slots), constant], strict=True):

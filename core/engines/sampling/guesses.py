@@ -1,0 +1,135 @@
+"""First points with a finite density, or the line and row that allow none."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+import numpy as np
+
+from core.cancel import checkpoint
+from core.distributions import Standard, Truncated
+from core.engines.sampling.target import Block, Target
+from core.errors import InputError
+from core.fit import Array
+from core.graph import evaluate
+
+_TRIES = 400
+_BISECTIONS = 110
+
+
+def _prior_place(block: Block) -> tuple[Array | float, Array | float]:
+    """Roughly where a prior lies on the real line, and how widely."""
+    prior = block.prior.distribution
+    if isinstance(prior, Truncated) and prior.high is None and isinstance(prior.base, Standard):
+        prior, positive = prior.base, True
+    elif isinstance(prior, Standard):
+        positive = prior.family.kind == "Positive" and not prior.family.on_log_scale
+    else:
+        return 0.0, 1.0
+    named = {a.name: node for a, node in zip(prior.family.arguments, prior.arguments, strict=True)}
+    location, scale = (named.get(str(name)) for name in (prior.family.location, prior.family.scale))
+    if block.blended or not all(node.is_data for node in prior.nodes):
+        return 0.0, 1.0
+    if positive:
+        size = scale or prior.mean()
+        typical = 1.0 if size is None else float(np.max(size.value))
+        return math.log(typical) if 0 < typical < math.inf else 0.0, 1.0
+    return (location.value, scale.value) if location and scale else (0.0, 1.0)
+
+
+def scattered(target: Target, rng: np.random.Generator, count: int) -> Array:
+    """Points in mirrored pairs: half close to the priors' centres, half as wide as the priors."""
+    size = target.size
+    centre, width = np.empty(size), np.empty(size)
+    for block in target.blocks:
+        centre[block.free], width[block.free] = _prior_place(block)
+    offsets = np.repeat(rng.uniform(-2, 2, (-(-count // 2), size)), 2, axis=0)[:count]
+    offsets[1::2] *= -1
+    offsets *= np.where(np.arange(count)[:, None] % 4 < 2, np.minimum(width, 1), width)
+    points = np.zeros((count, target.compiled.input_size))
+    points[:, :size] = centre + offsets
+    failed = np.isinf(target.log_density(points))
+    for attempt in range(_TRIES):
+        if not failed.any() or (attempt > 20 and not failed.all()):
+            break
+        checkpoint()
+        # Closer in at first; then any scale at all, since a bound may lie far from the centre.
+        reach = 0.5 ** (attempt + 1) if attempt < 10 else 10 ** rng.uniform(-2, attempt / 50, size)
+        shape = (int(failed.sum()), size)
+        near = centre if attempt % 4 < 3 else 0
+        points[failed, :size] = near + reach * rng.uniform(-2, 2, shape)
+        failed[failed] = np.isinf(target.log_density(points[failed]))
+    if failed.all():
+        points[:, :size] = centre + offsets * 0.5 ** np.arange(count)[:, None]
+        raise impossible(target, points, "No starting point gives this model a finite density")
+    found: Array = points[~failed]
+    return found
+
+
+def impossible(target: Target, points: Array, headline: str) -> InputError:
+    """Names the line, and the row, that fails at most of these points."""
+    model = target.model
+    values = model.bind(target.results(points))
+    worst, error = 0.0, InputError(f"{headline}: its slope is not finite.", _MEND)
+    for prior in model.priors:
+        share = (~np.isfinite(evaluate([prior.log_density], values)[0])).any(axis=1).mean()
+        if share > worst:
+            cause = f"{headline}: the prior of {prior.parameters[0].name} is zero or undefined."
+            worst, error = share, InputError(cause, _MEND, place=prior.span)
+    for line in model.likelihoods:
+        shares = (~np.isfinite(evaluate([line.log_density], values)[0])).mean(axis=0)
+        if shares.size and shares.max() > worst:
+            row = int(line.rows[np.argmax(shares)]) + 1 if len(line.rows) else 1
+            cause = f"{headline}: {line.name} in row {row} is impossible."
+            worst, error = shares.max(), InputError(cause, _MEND, place=line.span)
+    return error
+
+
+_MEND = (
+    "Check that value, and that each argument stays in its range: a link such as log(mu) = ... or "
+    "logit(p) = ... keeps it there."
+)
+
+
+def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, int], float]:
+    """The user's starts, keyed by (coordinate, result column). A group's name sets all its levels."""
+    places: dict[str, list[tuple[int, int]]] = {}
+    for block in target.blocks if init else ():
+        for k, quantity in enumerate(block.parameter.quantities):
+            for name in {quantity.name, quantity.variable}:
+                places.setdefault(name, []).append((block.free.start + k, block.columns.start + k))
+    for name in init.keys() - places.keys():
+        near = get_close_matches(name, places, 1) or [next(iter(places))]
+        raise InputError(
+            f"{name} is not a parameter, so it has no start.", f"Did you mean {near[0]}?"
+        )
+    by_size = sorted(init, key=lambda name: -len(places[name]))
+    return dict(sorted({place: init[name] for name in by_size for place in places[name]}.items()))
+
+
+def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float]) -> None:
+    """Set coordinates so that results take the wanted values. Each rises with its own coordinate."""
+    for block in target.blocks:
+        chosen = {k: v for k, v in wanted.items() if block.free.start <= k[0] < block.free.stop}
+        if not chosen:
+            continue
+        (free, columns), values = np.array(list(chosen)).T, np.array(list(chosen.values()))
+        low = np.full((len(points), len(free)), -40.0)
+        high = -low
+        for _ in range(_BISECTIONS):
+            checkpoint()
+            middle = (low + high) / 2
+            points[:, free] = np.sinh(middle)
+            under = target.results(points)[:, columns] < values
+            low, high = np.where(under, middle, low), np.where(under, high, middle)
+        reached = target.results(points)[:, columns]
+        with np.errstate(invalid="ignore"):
+            missed = ~(np.isclose(reached, values, rtol=1e-9) & (np.abs(middle) < 39)).all(axis=0)
+        if missed.any():
+            name = target.model.quantities[columns[np.argmax(missed)]].name
+            raise InputError(
+                f"{name} cannot start at {values[np.argmax(missed)]:g}, which its prior rules out.",
+                "Choose a value strictly inside its range.",
+            )

@@ -1,0 +1,182 @@
+"""Raw pointers and whole vectors for numba.
+
+A model may have five parameters, and at that size array bookkeeping and the set-up of an
+automatically vectorised loop cost more than the arithmetic. Every buffer here is therefore padded
+with zeros to a multiple of LANES.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from core.graph.machine.assembly import LANES
+
+Pointer: TypeAlias = Any
+Density: TypeAlias = tuple[int, int, int]  # the addresses of its code, its slots and its scratch
+
+DENSITY = types.UniTuple(types.int64, 3)
+GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+ROW, ROWS, INTEGERS = types.float64[::1], types.float64[:, ::1], types.int64[::1]
+_POINTER = types.CPointer(types.float64)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+def kernel(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
+    return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")  # type: ignore[no-any-return]
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _instruction(signature: Any, write: Callable[..., Any]) -> Any:
+    return signature, lambda context, builder, _, args: write(builder, *args)
+
+
+def _as_vector(builder: Any, pointer: Any, position: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [position]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def pointer_to(typer: Any, array: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(signature.args[0])(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), write
+
+
+@intrinsic
+def at(typer: Any, pointer: Any, position: Any) -> Any:
+    return _instruction(_POINTER(_POINTER, types.int64), lambda b, p, i: b.gep(p, [i]))
+
+
+@intrinsic
+def load(typer: Any, pointer: Any, position: Any) -> Any:
+    signature = _LANES(_POINTER, types.int64)
+    return _instruction(signature, lambda b, p, i: b.load(_as_vector(b, p, i), align=8))
+
+
+@intrinsic
+def store(typer: Any, pointer: Any, position: Any, value: Any) -> Any:
+    def write(builder: Any, pointer: Any, position: Any, value: Any) -> Any:
+        builder.store(value, _as_vector(builder, pointer, position), align=8)
+        return position
+
+    return _instruction(types.int64(_POINTER, types.int64, _LANES), write)
+
+
+@intrinsic
+def splat(typer: Any, number: Any) -> Any:
+    def write(builder: Any, number: Any) -> Any:
+        vector = ir.Constant(_VECTOR, ir.Undefined)
+        for lane in range(LANES):
+            vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+        return vector
+
+    return _instruction(_LANES(types.float64), write)
+
+
+@intrinsic
+def across(typer: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def write(builder: Any, vector: Any) -> Any:
+        terms = [builder.extract_element(vector, ir.IntType(32)(lane)) for lane in range(LANES)]
+        while len(terms) > 1:
+            half = len(terms) // 2
+            terms = [builder.fadd(a, b) for a, b in zip(terms[:half], terms[half:], strict=True)]
+        return terms[0]
+
+    return _instruction(types.float64(_LANES), write)
+
+
+def _define(symbol: Callable[..., Any], name: str) -> None:
+    @intrinsic
+    def apply(typer: Any, a: Any, b: Any) -> Any:
+        signature = _LANES(_LANES, _LANES)
+        return _instruction(signature, lambda w, a, b: getattr(w, name)(a, b, flags=("contract",)))
+
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+
+
+@intrinsic
+def call(typer: Any, density: Any, point: Any, out: Any) -> Any:
+    """Run compiled code at a point."""
+
+    def write(builder: Any, density: Any, point: Any, out: Any) -> Any:
+        code, slots, scratch = (builder.extract_value(density, k) for k in range(3))
+        kind = ir.FunctionType(ir.VoidType(), [point.type] * 4)
+        memory = [builder.inttoptr(address, point.type) for address in (slots, scratch)]
+        builder.call(builder.inttoptr(code, kind.as_pointer()), [point, out, *memory])
+        return code
+
+    return _instruction(types.int64(DENSITY, _POINTER, _POINTER), write)
+
+
+@inlined
+def whole(size: int) -> int:
+    return (size + LANES - 1) // LANES * LANES
+
+
+@inlined
+def copy(source: Pointer, target: Pointer, width: int) -> None:
+    for i in range(0, width, LANES):
+        store(target, i, load(source, i) + splat(-0.0))  # the sum stops LLVM calling memcpy
+
+
+@inlined
+def add_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> None:
+    scale = splat(factor)
+    for i in range(0, width, LANES):
+        store(target, i, load(target, i) + scale * load(source, i))
+
+
+@inlined
+def dot(a: Pointer, b: Pointer, width: int) -> float:
+    running = splat(0.0)
+    for i in range(0, width, LANES):
+        running = running + load(a, i) * load(b, i)
+    return float(across(running))
+
+
+@inlined
+def transform(matrix: Pointer, rank: int, size: int, source: Pointer, target: Pointer) -> None:
+    """Multiply by a metric's factor, packed by `Metric`. A negative rank means a dense one."""
+    width = whole(size)
+    if rank < 0:
+        for i in range(0, width, LANES):
+            running = splat(0.0)
+            for j in range(size):
+                running = running + splat(source[j]) * load(matrix, j * width + i)
+            store(target, i, running)
+        return
+    for i in range(0, width, LANES):
+        store(target, i, load(matrix, i) * load(source, i))
+    for k in range(rank):
+        reader = at(matrix, (1 + 2 * k) * width)
+        add_scaled(target, dot(reader, source, width), at(reader, width), width)
