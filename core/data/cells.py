@@ -11,7 +11,7 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import numbers
-from core.data.reading import Choice, Doubt, Mark, Reading
+from core.data.reading import Choice, Doubt, Kind, Mark, Reading
 from core.data.table import Column, Layout
 from core.data.text import quoted
 
@@ -29,29 +29,42 @@ TRUTH = dict.fromkeys(["true", "yes", "wahr", "vrai", "verdadero"], 1.0) | dict.
     ["false", "no", "falsch", "faux", "falso"], 0.0
 )
 # Among categories "Na" is sodium, "null" a hypothesis and "-" a test result.
-_MISSING_ANYWHERE = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"])
+MISSING_ANYWHERE = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"])
 _MISSING_AMONG_NUMBERS = frozenset(
-    {word.lower() for word in _MISSING_ANYWHERE}
+    {word.lower() for word in MISSING_ANYWHERE}
     | {"n.a.", "#na", "#nv", "-nan", "missing", "\\n", ".", "..", "-", "--", "–", "—", "?"}
 )
 _PIECE = 100_000  # characters handled at a time, between which other threads get their turn
 _MOST_WORDS_OFFERED = 5
 
 
-def interpret(cells: Mapping[str, str], reading: Reading, layout: Layout) -> tuple[Column, ...]:
-    marks = {numbers.mark_shown(text) for text in cells.values()}
+Cells = str | Column
+"""A column's text or, where none was kept or it has been read already, the column."""
+
+
+def interpret(cells: Mapping[str, Cells], reading: Reading, layout: Layout) -> tuple[Column, ...]:
+    marks = marks_shown(cells.values())
     return tuple(
         interpret_column(name, text, reading, layout, marks) for name, text in cells.items()
     )
 
 
+def marks_shown(columns: Iterable[Cells]) -> set[Mark | None]:
+    return {numbers.mark_shown(c) if isinstance(c, str) else c.decimal for c in columns}
+
+
 def interpret_column(
-    name: str, cells: str, reading: Reading, layout: Layout, marks: set[Mark | None]
+    name: str, cells: Cells, reading: Reading, layout: Layout, marks: set[Mark | None]
 ) -> Column:
     """`marks` are the decimal marks that the table's columns give away."""
+    checkpoint()
     kind = reading.kinds.get(name)
-    column = None if kind == "text" else _as_numbers(name, cells, reading, layout, marks)
-    column = column or _as_text(name, cells, reading)
+    if isinstance(cells, Column) and not _is_corrected(cells, kind, reading):
+        column = replace(cells, name=name, doubt=None)
+    else:
+        text = written(cells)
+        as_numbers = None if kind == "text" else _as_numbers(name, text, reading, layout, marks)
+        column = as_numbers or _as_text(name, text, reading)
     if name in layout.repeated and kind is None:
         kind = "text" if column.is_text else "number"
         option = f"--column {shlex.quote(f'{name}={kind}')}"
@@ -59,6 +72,33 @@ def interpret_column(
         cause = f"More than one column is named {quoted(name)}."
         return replace(column, doubt=Doubt(cause, 0, (choice,)))
     return column
+
+
+def written(column: Cells) -> str:
+    """The column's cells, spelled out from its values if their text was not kept."""
+    if isinstance(column, str):
+        return column
+    if column.cells is not None:
+        return column.cells
+    if column.labels is not None:
+        words = np.array([*column.labels, ""], dtype=object)
+        return "\0".join(words[np.nan_to_num(column.values, nan=-1).astype(np.intp)].tolist())
+    parts = []
+    for part in np.array_split(column.values, 1 + len(column.values) // 5_000):
+        checkpoint()
+        parts.append(
+            "\0".join(numbers.spell(value, column.decimal or ".") for value in part.tolist())
+        )
+    return "\0".join(parts)
+
+
+def _is_corrected(column: Column, kind: Kind | None, reading: Reading) -> bool:
+    if kind not in (None, "text" if column.is_text else "number"):
+        return True
+    if column.labels is not None:
+        return not set(reading.missing).isdisjoint(column.labels)
+    codes = [numbers.parse(word, column.decimal or ".") for word in reading.missing]
+    return any((column.values == code).any() for code in codes if code is not None)
 
 
 def is_missing(word: str) -> bool:
@@ -87,7 +127,7 @@ def _as_text(name: str, cells: str, reading: Reading) -> Column:
     seen: defaultdict[str, int] = defaultdict(count().__next__)
     codes = np.concatenate([_encode(piece.split("\0"), seen) for piece in pieces(cells)])
     words = [clean(cell) for cell in seen]
-    labels = tuple(sorted(set(words) - _MISSING_ANYWHERE - set(reading.missing)))
+    labels = tuple(sorted(set(words) - MISSING_ANYWHERE - set(reading.missing)))
     position = {label: code for code, label in enumerate(labels)}
     values = np.array([position.get(word, math.nan) for word in words], dtype=np.float64)
     return Column(name, values[codes], labels, cells=cells)
@@ -124,13 +164,16 @@ def _as_numbers(
         doubt = _stray_doubt(name, strays, rows)
     elif not forced and _are_long_identifiers(cells, values):
         return None
-    return Column(name, values, None, bool(0 < truths == known), mark, doubt, cells)
+    decimal = mark if mark in cells and not doubt else numbers.mark_shown(cells)
+    return Column(name, values, None, bool(0 < truths == known), decimal, doubt, cells)
 
 
 def _is_plainly_text(cells: str, reading: Reading) -> bool:
     """A short cut past the search for numbers, for a column that opens with many words."""
-    opening = {clean(cell) for cell in cells[:_PIECE].split("\0")[:-1]}
-    if len(cells) < _PIECE or any(map(numbers.is_number, opening)):
+    if len(cells) < _PIECE:
+        return False
+    opening = {clean(cell) for cell in cells[:_PIECE].split("\0", 1_000)[:-1]}
+    if any(map(numbers.is_number, opening)):
         return False
     return _meanings(list(opening), ".", reading).count(None) > _MOST_WORDS_OFFERED
 

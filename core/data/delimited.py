@@ -14,6 +14,7 @@ from core.data.reading import DELIMITERS
 from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank, is_comment
 from core.errors import InputError
 
+NO_DELIMITER = "\x1f"  # stands in where each line is one cell
 _BLOCK = 100_000  # characters cut at a time: they stay in the cache, and other threads get a turn
 _END = "\0"  # fed in as a last line, to show up a quote that is never closed
 
@@ -31,7 +32,7 @@ def rows(text: str, delimiter: str, name: str, first_line: int = 1) -> Iterator[
     lines = (
         line.expandtabs(1).strip() + "\n" if delimiter == " " else line for line in _lines(text)
     )
-    reader = csv.reader(lines, delimiter=delimiter or "\x1f", skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=delimiter or NO_DELIMITER, skipinitialspace=True)
     line = first_line
     try:
         for cells in reader:
@@ -95,9 +96,9 @@ def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) ->
 
 def _split_evenly(piece: str, delimiter: str, width: int) -> list[list[str]] | None:
     """Several times quicker than `csv`, for lines that need none of its care; otherwise None."""
-    if delimiter == " " or ("#" in piece and "\n#" in f"\n{piece}"):
+    if delimiter == " " or any(mark in piece and f"\n{mark}" in f"\n{piece}" for mark in "#`"):
         return None
-    delimiter = delimiter or "\x1f"
+    delimiter = delimiter or NO_DELIMITER
     if '"' in piece:
         parts = piece.split('"')
         inside = "".join(parts[1::2])

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from core.data import numbers
-from core.data.cells import clean, interpret, interpret_column, pieces
-from core.data.read import check_size, read_pasted, read_table
+from core.data.assemble import check_size
+from core.data.cells import clean, interpret, interpret_column, marks_shown, pieces, written
+from core.data.read import read_pasted, read_table
 from core.data.reading import Reading
 from core.data.table import Column, Table
 from core.data.text import quoted
@@ -27,7 +28,7 @@ def moves_cells(old: Reading, new: Reading) -> bool:
 
 def correct_reading(table: Table, reading: Reading) -> Table:
     if not moves_cells(table.reading, reading):
-        cells = {column.name: written(column) for column in table.columns}
+        cells = {column.name: column.cells or column for column in table.columns}
         return replace(table, columns=interpret(cells, reading, table.layout), reading=reading)
     if isinstance(table.source, Path):
         return read_table(table.source, reading)
@@ -88,15 +89,6 @@ def rename_column(table: Table, position: int, name: str) -> Table:
     return _with_cells(renamed, {position: written(old)})
 
 
-def written(column: Column) -> str:
-    """The column's cells, spelled out from its values if it was never text."""
-    if column.cells is not None:
-        return column.cells
-    if column.is_text:
-        return "\0".join(map(column.text, range(len(column.values))))
-    return "\0".join(numbers.spell(value, ".") for value in column.values.tolist())
-
-
 class WrittenCells:
     """Quick look-up of single cells as they were written, for showing a column in doubt."""
 
@@ -122,7 +114,7 @@ def _as_written(typed: str, column: Column) -> str:
     if column.is_text or "," in typed or numbers.parse(typed, ".") is None:
         return typed
     return (typed + "0" if numbers.first_two_way(typed) and typed[-1].isdigit() else typed).replace(
-        ".", column.decimal
+        ".", column.decimal or "."
     )
 
 
@@ -147,7 +139,7 @@ def _kept(cells: str, keep: list[bool]) -> str:
 
 
 def _with_cells(table: Table, changed: Mapping[int, str]) -> Table:
-    marks = {numbers.mark_shown(column.cells or "") for column in table.columns}
+    marks = marks_shown(table.columns)
     columns = list(table.columns)
     for position, cells in changed.items():
         name = columns[position].name

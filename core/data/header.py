@@ -17,6 +17,7 @@ class Header:
     names: list[str]  # empty for a column without one
     body: list[Row]  # the first rows of data
     first_line: int  # where the data may begin
+    notes: tuple[str, ...] = ()
 
 
 def find_header(head: list[Row], chosen: int | None) -> Header:
@@ -30,6 +31,9 @@ def find_header(head: list[Row], chosen: int | None) -> Header:
     names = [" ".join(clean(cell).split()) for cell in cells]
     if re.fullmatch(r"# \S+", names[0]):  # as NumPy writes a header
         names[0] = names[0][2:]
+    if len(body) > 2 and _gives_units(body[0], body[-1]):
+        note = f"Line {body[0].line} was taken as units, and left out."
+        return Header(line, names, body[1:], body[1].line, (note,))
     following = head[position + 1].line if position + 1 < len(head) else None
     return Header(line, names, body, following or line + 1 + "".join(cells).count("\n"))
 
@@ -101,6 +105,16 @@ def _is_data(cells: dict[int, str], later: list[dict[int, str]]) -> bool:
     """Whether the row has a value wherever the last row does."""
     numeric = [column for column, cell in (later or [cells])[-1].items() if is_number(cell)]
     return bool(numeric) and all(_is_value(cells.get(column, "")) for column in numeric)
+
+
+def _gives_units(row: Row, last: Row) -> bool:
+    """Whether it has `cm`, `(kg)` or a dash over numbers, and nothing over anything else."""
+    cells, below = _filled(row), _filled(last)
+    if not all(is_number(below.get(column, "")) for column in cells):
+        return False
+    if any(_is_value(cell) and cell != "-" for cell in cells.values()):
+        return False
+    return len(cells) > 1 or all(cell[0] + cell[-1] in ("()", "[]") for cell in cells.values())
 
 
 def _are_years(cells: dict[int, str]) -> bool:

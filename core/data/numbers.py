@@ -9,6 +9,7 @@ from core.data.reading import Mark
 
 _SYMBOLS = "$€£¥₹"
 _SPACES = " \u00a0\u202f\u2009'’"
+_OTHER_SIGNS = str.maketrans("−–－．，", "---.,")
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -33,7 +34,7 @@ _SAMPLE = 2_000
 
 
 def parse(cell: str, mark: Mark) -> float | None:
-    match = _NUMBER[mark].fullmatch(cell.replace("−", "-").removeprefix("'"))
+    match = _NUMBER[mark].fullmatch(cell.translate(_OTHER_SIGNS).removeprefix("'"))
     if match is None:
         return None
     before, after = match["before"], match["after"]

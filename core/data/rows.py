@@ -31,7 +31,9 @@ def is_blank(cells: Iterable[str]) -> bool:
 
 def is_comment(cells: list[str]) -> bool:
     """`# a remark` is one; `#1` and `#N/A` are cells."""
-    return cells[0].startswith(("# ", "#\t", "##")) or (cells[0] == "#" and is_blank(cells[1:]))
+    return cells[0].startswith(("# ", "#\t", "##", "```")) or (
+        cells[0] == "#" and is_blank(cells[1:])
+    )
 
 
 def block_of(rows: Iterable[Row], width: int, name: str) -> Block:

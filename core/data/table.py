@@ -22,7 +22,7 @@ class Column:
     values: NDArray[np.float64]
     labels: tuple[str, ...] | None = None
     is_yes_no: bool = False  # the cells were words for 1 and 0
-    decimal: Mark = "."  # as the cells were read
+    decimal: Mark | None = None  # the mark in its cells, if it has one that is not in doubt
     doubt: Doubt | None = None  # `Table.use` raises it
     cells: str | None = field(default=None, repr=False)  # as written, with a NUL between each two
 

@@ -16,12 +16,13 @@ from core.fit import Fit
 _NETCDF_SIGNATURES = (b"\x89HDF", b"CDF\x01", b"CDF\x02")
 _OPENING_BYTES = 20_000
 _SAMPLER_NAMES = re.compile(
-    rb"(?m)(^|[,;\t\" ])(\.chain|\.iteration|\.draw|lp__|chain__|chain[\",;\t ]+draw)([,;\t\"\r ]|$)"
+    rb"(?m)(^|[,;\t\" ])(\.chain|\.iteration|\.draw|lp__|chain__|chain[\",;\t ]+draw)"
+    rb"([,;\t\"\r ]|$)"
 )
 
 
 def holds_draws(path: Path | str) -> bool:
-    """Whether the file declares itself as draws. A plain table may be either, and counts as data."""
+    """Whether the file declares itself as draws. A plain table counts as data."""
     opening = _opening(path)
     return (
         opening.startswith(_NETCDF_SIGNATURES)

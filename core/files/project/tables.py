@@ -12,7 +12,7 @@ from core.data.table import Column, Layout, Table
 from core.files.project.checks import Damaged, array, expect, floats, items, optional
 from core.fit import Record
 
-_MARKS: dict[str, Mark] = {".": ".", ",": ","}
+_MARKS: dict[str | None, Mark | None] = {".": ".", ",": ",", None: None}
 
 
 def describe_table(table: Table) -> Record:
@@ -97,7 +97,7 @@ def _reading_from(record: Record) -> Reading:
         sheet=optional(record["sheet"], str),
         delimiter=optional(record["delimiter"], str),
         header_row=optional(record["header_row"], int),
-        decimal=None if record["decimal"] is None else _MARKS[record["decimal"]],
+        decimal=_MARKS[record["decimal"]],
         kinds=kinds,
         missing=items(record["missing"], str),
     )

@@ -1,0 +1,158 @@
+"""From rows of cells to a Table: columns named, and closing remarks left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core import limits
+from core.cancel import checkpoint
+from core.data.cells import Cells, interpret, written
+from core.data.header import Header
+from core.data.numbers import is_number
+from core.data.reading import Reading
+from core.data.rows import HEAD_ROWS, Block, is_blank
+from core.data.table import Column, Layout, Table
+from core.data.text import quoted
+from core.errors import Refusal
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?):?", re.IGNORECASE)
+
+
+class Body(NamedTuple):
+    columns: list[Cells]
+    lines: NDArray[np.int64]
+    short_lines: Sequence[int] = ()
+
+
+Cut = tuple[Layout, Header, Body]
+
+
+def check_size(rows: int, columns: int, name: str) -> None:
+    for size, limit, what in (
+        (rows, limits.TABLE_ROWS, "rows"),
+        (columns, limits.TABLE_COLUMNS, "columns"),
+        (rows * columns, limits.TABLE_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise Refusal(
+                f"The table has more than the limit of {limit:,} {what}.",
+                "Save only the rows and columns that you need.",
+                place=name,
+            )
+
+
+def assemble(cut: Cut, name: str, reading: Reading, source: Path | str) -> Table:
+    layout, header, (columns, lines, short_lines) = cut
+    notes = list(header.notes)
+    while len(lines) > 1 and (remark := _closing_remark(columns, lines)):
+        notes.append(f"Line {lines[-1]} ({quoted(remark)}) is not data, and was left out.")
+        short_lines = [line for line in short_lines if line != lines[-1]]
+        columns, lines = [_without_last(cells) for cells in columns], lines[:-1]
+        if len(notes) >= 20:
+            break
+    if short_lines:
+        more = f" and {len(short_lines) - 1:,} more" if len(short_lines) > 1 else ""
+        notes.append(
+            f"Too few cells on line {short_lines[0]}{more}: the last ones count as missing."
+        )
+    cells, repeated = _name_columns(header.names, columns, has_header=layout.header_row > 0)
+    if not layout.header_row:
+        notes.append(f"The table has no header, so its first column is called {next(iter(cells))}.")
+    layout = replace(layout, lines=lines, repeated=repeated)
+    read = interpret(cells, reading, layout)
+    notes += [note for column in read for note in _near_twins(column)]
+    return Table(read, name, reading, replace(layout, notes=tuple(notes)), source)
+
+
+def collect(blocks: Iterable[Block], width: int, name: str) -> Body:
+    check_size(0, width, name)
+    pieces: list[list[str]] = [[] for _ in range(width)]
+    lines, short_lines, rows = [], [], 0
+    for block in blocks:
+        checkpoint()
+        if len(block.lines):
+            rows += len(block.lines)
+            check_size(rows, width, name)
+            lines.append(block.lines)
+            short_lines.extend(block.short_lines)
+            for column, cells in zip(pieces, block.columns, strict=True):
+                column.append("\0".join(cells))
+    pieces.reverse()  # so that each column's pieces are freed as it is joined
+    return Body(["\0".join(pieces.pop()) for _ in range(width)], np.concatenate(lines), short_lines)
+
+
+def _last(cells: Cells) -> str:
+    return cells[cells.rindex("\0") + 1 :].strip() if isinstance(cells, str) else cells.text(-1)
+
+
+def _without_last(cells: Cells) -> str:
+    return written(cells).rpartition("\0")[0]
+
+
+def _closing_remark(columns: list[Cells], lines: NDArray[np.int64]) -> str | None:
+    """The words of a last row that is a total or a footnote."""
+    last = [_last(cells) for cells in columns]
+    column, words = next(((column, cell) for column, cell in enumerate(last) if cell), (0, ""))
+    if _TOTAL.fullmatch(words) and written(columns[column]).count(words) == 1:
+        return words
+    is_set_apart = lines[-1] > lines[-2] + 1
+    if is_number(words) or not is_blank(last[column + 1 :]):
+        return None
+    is_prose = words.count(" ") > 1 or ": " in words
+    return words if is_prose and (is_set_apart or len(columns) > 1) else None
+
+
+def _name_columns(
+    names: list[str], columns: list[Cells], has_header: bool
+) -> tuple[dict[str, Cells], tuple[str, ...]]:
+    """Each column's cells under a name of its own, and the names that the header repeats."""
+    named: dict[str, Cells] = {}
+    repeated, taken = {}, set(names)
+    used = [
+        pair for pair in zip(names, columns, strict=True) if pair[0] or _holds_anything(pair[1])
+    ]
+    for position, (name, cells) in enumerate(used, 1):
+        if not name and position == 1 and has_header and len(used) > 1:
+            if _are_row_numbers(cells):
+                continue
+            name = "" if "row_name" in taken else "row_name"
+        if name in named:
+            if written(cells) == written(named[name]):
+                continue
+            repeated[name] = True
+        if not name or name in named:
+            name = f"{name}_{position}" if name else f"column{position}"
+            while name in taken:
+                name += "_"
+        named[name] = cells
+        taken.add(name)
+    return named, tuple(repeated)
+
+
+def _holds_anything(cells: Cells) -> bool:
+    if isinstance(cells, Column):
+        return cells.missing < len(cells.values)
+    return re.search(r"[^\0\s]", cells) is not None
+
+
+def _are_row_numbers(cells: Cells) -> bool:
+    if isinstance(cells, Column):
+        cells = written(replace(cells, values=cells.values[:HEAD_ROWS], cells=None))
+    first = [cell.strip() for cell in cells[: 20 * HEAD_ROWS].split("\0")[:HEAD_ROWS]]
+    return all(map(str.isdecimal, first)) and len(set(first)) == len(first)
+
+
+def _near_twins(column: Column) -> Iterator[str]:
+    """`Male` beside `male` is most often a slip, but `Aa` beside `aa` is a genotype."""
+    seen: dict[str, str] = {}
+    for label in (column.labels or ())[:1_000]:
+        if (twin := seen.setdefault(label.casefold().rstrip("."), label)) != label:
+            yield f"{quoted(twin)} and {quoted(label)} are two levels of {quoted(column.name)}."
+            return
