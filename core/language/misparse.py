@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from core.errors import Edit, InputError, Span
+from core.errors import Edit, InputError
 from core.language.tokens import CLOSERS, Token
+from core.language.wording import swap
 
 _VALUE_ENDS = ("name", "number", "label", ")", "]")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -34,10 +35,10 @@ def check_line(line: list[Token]) -> None:
 
 def _check_closer(opener: Token | None, closer: Token) -> None:
     if opener is None:
-        raise _swap(closer.span, "", f"This {closer.text} closes nothing.", "Remove it.")
+        raise swap(closer.span, "", f"This {closer.text} closes nothing.", "Remove it.")
     if (wanted := CLOSERS[opener.kind]) != closer.kind:
         cause = f"The {opener.text} at {opener.span} is closed by {closer.text}."
-        raise _swap(closer.span, wanted, cause, f"Write {wanted} here.")
+        raise swap(closer.span, wanted, cause, f"Write {wanted} here.")
 
 
 def _check_habits(line: list[Token]) -> None:
@@ -82,10 +83,6 @@ def _stray(token: Token) -> InputError:
     return InputError(cause, mend, place=token.span)
 
 
-def _swap(span: Span, text: str, cause: str, mend: str) -> InputError:
-    return InputError(cause, mend, place=span, edits=(Edit(span.start, span.end, text),))
-
-
 def explain(line: list[Token], at: int) -> InputError:
     """Why the parser stopped at `line[at]`, or at the line's end if `at` is past it."""
     if at == len(line):
@@ -101,7 +98,7 @@ def explain(line: list[Token], at: int) -> InputError:
     before = line[at - 1] if at else token
     is_test = any(earlier.kind in ("if", "keep", "query", "(") for earlier in line[:at])
     if token.kind == "=" and is_test and before.kind in _VALUE_ENDS:
-        return _swap(token.span, "==", "A single = defines a name.", "To compare, write ==.")
+        return swap(token.span, "==", "A single = defines a name.", "To compare, write ==.")
     if token.kind in _COMPARISONS and before.kind in _VALUE_ENDS:
         return InputError(
             "Comparisons cannot be chained.", "Write low < x and x < high.", place=token.span

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -51,6 +52,7 @@ truncation: T OPEN_SQUARE [either] _COMMA [either] CLOSE_SQUARE
 %declare TILDE EQUALS IF CENSORED KEEP LEVELS QUERY OR AND NOT COMPARE PLUS TIMES CARET T
 %declare NUMBER LABEL NAME OPEN CLOSE OPEN_SQUARE CLOSE_SQUARE _COMMA STRAY
 """
+_INDEXED = re.compile(r"(?<![\w.])[\w.]+\[[^\[\]]*\]")
 _TERMINALS = {
     "name": "NAME", "number": "NUMBER", "label": "LABEL", "~": "TILDE", "=": "EQUALS",
     "<-": "EQUALS", "if": "IF", "or": "OR", "and": "AND", "not": "NOT", "+": "PLUS", "-": "PLUS",
@@ -90,10 +92,16 @@ def parse_leniently(text: str) -> Program:
     return Program(text, tuple(statements), comments, tuple(errors))
 
 
-def parse_expression(text: str) -> Expression:
+def parse_expression(text: str, results: Container[str] = ()) -> Expression:
+    """Any of `results`, such as `a[BIG STONE]`, is read as one name just as a Fit prints it."""
     if len(text) > limits.MODEL_CHARACTERS:
         raise _too_long(text)
-    line = [token for token in tokenize(text) if token.kind not in ("comment", "newline")]
+    masked = _INDEXED.sub(lambda it: "x" * len(it[0]) if it[0] in results else it[0], text)
+    line = [
+        token._replace(text=text[token.span.start : token.span.end])
+        for token in tokenize(masked)
+        if token.kind not in ("comment", "newline")
+    ]
     if not line:
         raise InputError("The expression is empty.", "Type one, such as p < 0.5.")
     expression: Expression = _parse_line(line, is_query=True)

@@ -6,7 +6,7 @@ flat Chain, so a tree is only as deep as its brackets and may be walked by recur
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from core.errors import InputError, Span
@@ -208,3 +208,30 @@ def walk(node: Expression | Statement) -> Iterator[Expression | Statement]:
 
 def names_in(node: Expression | Statement) -> list[Name]:
     return [part for part in walk(node) if isinstance(part, Name)]
+
+
+def map_children(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """A copy with each child changed. The name before an index is left as it is."""
+    match node:
+        case Unary():
+            return Unary(node.operator, change(node.operand), node.span)
+        case Binary():
+            return Binary(node.operator, change(node.left), change(node.right), node.span)
+        case Chain():
+            return Chain(tuple(map(change, node.operands)), node.operators, node.span)
+        case Index():
+            return Index(node.name, tuple(map(change, node.indices)), node.span)
+        case Items():
+            return Items(tuple(map(change, node.items)), node.span, node.is_tuple)
+        case Call():
+            arguments = tuple(Argument(a.name, change(a.value), a.span) for a in node.arguments)
+            if cut := node.truncation:
+                low, high = (bound and change(bound) for bound in (cut.low, cut.high))
+                cut = Truncation(low, high, cut.span)
+            return Call(node.name, arguments, node.span, cut)
+    return node
+
+
+def call_of(name: str, values: Iterable[Expression], span: Span) -> Call:
+    """A call that stands for what was written at `span`."""
+    return Call(Name(name, span), tuple(Argument(None, v, v.span) for v in values), span)
