@@ -95,7 +95,7 @@ def ridges(fit: Fit, summary: Summary, concern: NDArray[np.int8]) -> list[Findin
         pair = [columns[first], columns[second]]
         if fit.model is None:
             is_ridge = concern[pair].any() and all(
-                abs(np.corrcoef(np.diff(chain[:, [first, second]], axis=0).T)[0, 1]) > 0.9
+                abs(np.corrcoef(np.diff(chain[:, first]), np.diff(chain[:, second])).min()) > 0.9
                 for chain in chains
             )
         else:

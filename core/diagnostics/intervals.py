@@ -38,8 +38,8 @@ def reach_bounds(ends: Array, low: ArrayLike, high: ArrayLike) -> Array:
     start, stop = ends[..., 0], ends[..., 1]
     with np.errstate(invalid="ignore"):
         near = _AT_BOUND * (stop - start)
-        start = np.where(np.abs(start - low) < near, low, start)
-        stop = np.where(np.abs(high - stop) < near, high, stop)
+        start = np.where(np.abs(np.subtract(start, low)) < near, low, start)
+        stop = np.where(np.abs(np.subtract(high, stop)) < near, high, stop)
     return np.stack([start, stop], axis=-1)
 
 

@@ -69,11 +69,7 @@ class LiveSummary:
         figures: dict[str, Any] = {name: values.copy() for name, values in self._figures.items()}
         summary = Summary(fit.quantities, prob, True, fit.total_draws, rough=rough, **figures)
         if densities := log_densities(fit):
-            figures = blank_figures(1)
-            series = [values[:, None] for values in densities]
-            _measure_roughly(figures, series, (LOG_DENSITY,), np.arange(1), prob)
-            row = replace(summary, quantities=(LOG_DENSITY,), **figures)
-            summary = replace(summary, log_density=row)
+            summary = replace(summary, log_density=rough_series(densities, prob, LOG_DENSITY))
         cost = time.thread_time() - started
         self._next_time = time.monotonic() + max(cost / _SHARE_OF_A_CORE, _LEAST_PAUSE)
         return summary

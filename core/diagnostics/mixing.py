@@ -96,7 +96,7 @@ def mixing_findings(
     fit: Fit, summary: Summary, concern: NDArray[np.int8], wanted: float
 ) -> list[Finding]:
     rows = np.flatnonzero((concern > 0) & ~summary.nonfinite)
-    is_definition = [not summary.quantities[row].is_parameter for row in rows]
+    is_definition = np.array([not summary.quantities[row].is_parameter for row in rows])
     rows = rows[np.lexsort((summary.least_ess[rows], is_definition, -concern[rows]))]
     compared, _ = comparable([len(chain.draws) for chain in fit.chains])
     densities = log_densities(fit)

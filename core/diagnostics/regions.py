@@ -40,9 +40,8 @@ def highest_density_regions(
     if len(places) and np.isfinite(ordered).all():
         heights = np.interp(ordered, places, density, left=0, right=0)
         densest = np.argsort(-heights)
-        level = heights[
-            densest[min(np.searchsorted(np.cumsum(mass[densest]), prob), len(mass) - 1)]
-        ]
+        needed = int(np.searchsorted(np.cumsum(mass[densest]), prob))
+        level = float(heights[densest[min(needed, len(mass) - 1)]])
         cuts = np.searchsorted(ordered, places[_valleys(density, level)])
         chosen = mass * (heights >= level)
         pieces = [slice(*ends) for ends in pairwise([0, *cuts, len(ordered)])]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +57,7 @@ class Ranking:
         """The same for each draw's distance from its series' centre."""
         middle = self.ordered.shape[1] // 2
 
-        def outwards(values: NDArray[np.generic]) -> NDArray[np.generic]:
+        def outwards(values: NDArray[Any]) -> NDArray[Any]:
             return np.concatenate([values[:, middle - 1 :: -1], values[:, middle:]], axis=1)
 
         distances = np.abs(outwards(self.ordered) - centre[:, None])
@@ -65,7 +66,7 @@ class Ranking:
         checkpoint()
         return self._scatter(distances.take(merged), outwards(self._order).take(merged))
 
-    def _scatter(self, ordered: Array, order: NDArray[np.generic]) -> Array:
+    def _scatter(self, ordered: Array, order: NDArray[Any]) -> Array:
         count = ordered.shape[1]
         scores = np.empty(ordered.size)
         is_new = np.ones(ordered.shape, dtype=bool)

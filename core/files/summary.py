@@ -218,6 +218,8 @@ def _what_ran(fit: Fit) -> str:
         if rates and None not in rates:
             parts.append(f"acceptance rate {np.mean(np.array(rates)):.2f}")
     sentences = [", ".join(parts) + "."]
+    if fit.model and fit.model.rows.used:
+        sentences.append(f"{fit.model.rows}.")
     if fit.log_marginal_likelihood is not None:
         sentences.append(f"Log marginal likelihood: {fit.log_marginal_likelihood:.6g}.")
     return " ".join(sentences)
@@ -226,6 +228,8 @@ def _what_ran(fit: Fit) -> str:
 def summary_record(fit: Fit, summary: Summary, verdict: Verdict) -> dict[str, Any]:
     """The object that `--json` prints. A key that does not apply is left out."""
     record: dict[str, Any] = {"engine": fit.engine}
+    if fit.model:
+        record["rows"] = {"used": fit.model.rows.used, "missing": fit.model.rows.missing}
     record["params"] = {
         name: {**figures, "healthy": healthy}
         for name, figures, healthy in zip(

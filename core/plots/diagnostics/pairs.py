@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.diagnostics.summary import LOG_DENSITY, log_densities
 from core.fit import Array
@@ -55,7 +57,7 @@ def build(request: PlotRequest) -> Figure:
     return Figure(panels, columns=count, caption=caption, row_height=90)
 
 
-def _axis(series: Series, divergent: list[Array]) -> Axis:
+def _axis(series: Series, divergent: Sequence[NDArray[np.intp]]) -> Axis:
     if series.obstacle:
         return Axis(series.name)
     low, high = draws_span(series)
@@ -91,7 +93,12 @@ def _histogram(series: Series, x: Axis) -> Panel:
 
 
 def _scatter(
-    across: Series, upright: Series, x: Axis, y: Axis, stride: int, divergent: list[Array]
+    across: Series,
+    upright: Series,
+    x: Axis,
+    y: Axis,
+    stride: int,
+    divergent: Sequence[NDArray[np.intp]],
 ) -> Panel:
     jitter = np.random.default_rng(0)
 

@@ -15,9 +15,9 @@ from core.fit import Array, Quantity
 from core.graph import Dim, Node, data
 from core.model import Model
 from core.plots.figure import Range
+from core.simulate import prior_draws
 
-_MOST_DRAWS, _MOST_VALUES = 20_000, 2_000_000
-_SPAN = np.array([0.001, 0.025, 0.975, 0.999])
+_MOST_DRAWS, _MOST_VALUES = 20_000, 600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,23 +70,21 @@ def _of_distribution(distribution: Distribution, level: int) -> MarginalPrior:
             heights = np.exp(fixed.log_density(data(x, Dim("points", len(x)))).value)
         return np.broadcast_to(heights, x.shape)
 
-    low, near, far, high = fixed.quantile({}, _SPAN[None])[0]
-    reach = 0.75 * (far - near) or np.inf
-    return MarginalPrior(density, (float(max(low, near - reach)), float(min(high, far + reach))))
+    draws = fixed.draw({}, np.random.default_rng(0), (2000, 1))
+    draws = draws[np.isfinite(draws)]
+    return MarginalPrior(density, bulk_span(*in_order(draws)) if len(draws) else None)
 
 
 def _simulated(model: Model, name: str, known: _Known) -> MarginalPrior:
     quantities = model.quantities
     if known.draws is None:
-        from core.simulate import prior_draws
-
-        count = int(np.clip(_MOST_VALUES // len(quantities), 500, _MOST_DRAWS))
+        count = int(np.clip(_MOST_VALUES // len(quantities), 1000, _MOST_DRAWS))
         known.draws = prior_draws(model, count, np.random.default_rng(0))
     column = next(place for place, quantity in enumerate(quantities) if quantity.name == name)
     draws = known.draws[:, column]
     draws = draws[np.isfinite(draws)]
     if len(draws) < 20:
-        is_improper = any(not prior.distribution.proper for prior in model.priors)
+        is_improper = not all(prior.distribution.proper for prior in model.priors)
         return MarginalPrior(note="improper prior" if is_improper else "")
     return _of_draws(draws, quantities[column])
 
