@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from core.data import numbers
+from core.cancel import checkpoint
+from core.data import delimited, numbers
 from core.data.assemble import check_size
 from core.data.cells import clean, interpret, interpret_column, marks_shown, pieces, written
 from core.data.read import read_pasted, read_table
 from core.data.reading import Reading
 from core.data.table import Column, Table
-from core.data.text import quoted
+from core.data.text import plain_lines, quoted
 from core.errors import InputError
 
 
@@ -43,6 +44,8 @@ def correct_reading(table: Table, reading: Reading) -> Table:
 def set_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]]) -> Table:
     """Put rows of typed cells with their corner at (`row`, `column`), adding rows as needed."""
     width = max(map(len, block))
+    if column >= len(table.columns):
+        raise InputError("That column is no longer in the table.")
     if column + width > len(table.columns):
         raise InputError(
             f"These {width} columns do not fit from {quoted(table.names[column])} on.",
@@ -64,9 +67,25 @@ def set_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]
     return _with_cells(table, changed)
 
 
+def paste_cells(table: Table, row: int, column: int, text: str) -> Table:
+    """`text` has tabs between its cells, as a spreadsheet puts them on the clipboard."""
+    lines = delimited.rows(plain_lines(text).replace("\0", ""), "\t", "Pasted cells")
+    block = [line.cells or [""] for line in lines]
+    return set_cells(table, row, column, block or [[""]])
+
+
+def cell_texts(table: Table, rows: range, columns: range) -> Iterator[list[str]]:
+    """Each row's values in full; a column in doubt gives its cells as written."""
+    chosen = [table.columns[at] for at in columns]
+    readers = [WrittenCells(c).__getitem__ if c.doubt else c.text for c in chosen]
+    for row in rows:
+        checkpoint()
+        yield [read(row) for read in readers]
+
+
 def remove_rows(table: Table, rows: Sequence[int]) -> Table:
     keep = np.ones(len(table), dtype=bool)
-    keep[np.asarray(rows, dtype=np.intp)] = False
+    keep[[row for row in rows if row < len(table)]] = False
     if not keep.any():
         raise InputError("A table needs at least one row.", "Remove the table instead.")
     changed = {

@@ -17,7 +17,7 @@ from core.data.numbers import is_number
 from core.data.reading import Reading
 from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank
 from core.data.table import Layout, Table
-from core.data.text import decode, opened, plain_lines, read_bytes
+from core.data.text import decode, opened, plain_lines, quoted, read_bytes
 from core.errors import InputError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -120,6 +120,9 @@ def _cut_sheet(raw: bytes, name: str, reading: Reading) -> Cut:
         while batch := list(islice(rows, 1 + 5_000 // width)):
             yield block_of(batch, width, name)
 
+    if reading.sheet is None and len(sheet.names) > 1:
+        note = f"This is {quoted(sheet.content.name)}, one of the file's {len(sheet.names)} sheets."
+        header = replace(header, notes=(note, *header.notes))
     layout = Layout(sheet.names, sheet.content.name, None, header.line)
     return layout, header, collect(blocks(), width, name)
 

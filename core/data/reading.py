@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -52,6 +53,13 @@ class Doubt:
     choices: tuple[Choice, ...]
 
 
+AS_LINES = Reading(delimiter="", header_row=0)
+
+
+class CannotCut(InputError):
+    """A line does not fit the table. Read AS_LINES, the file can be seen and its reading set."""
+
+
 class ReadingError(InputError):
     """A column in doubt was used."""
 
@@ -63,3 +71,13 @@ class ReadingError(InputError):
         super().__init__(doubt.cause, f"Correct the table, or {offers}.", place=place)
         self.column = column
         self.doubt = doubt
+
+
+def join_words(words: tuple[str, ...]) -> str:
+    """As a list to edit in one box, which `split_words` reads back."""
+    return ", ".join('"{}"'.format(w.replace('"', '""')) if {*w} & {*',"'} else w for w in words)
+
+
+def split_words(text: str) -> tuple[str, ...]:
+    words = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return tuple(filter(None, map(str.strip, words)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import InputError
+from core.data.reading import CannotCut
 
 HEAD_ROWS = 200  # the layout is worked out from this many
 
@@ -40,7 +40,7 @@ def block_of(rows: Iterable[Row], width: int, name: str) -> Block:
     kept = [row for row in rows if not is_blank(row.cells) and not is_comment(row.cells)]
     for line, cells in kept:
         if len(cells) > width and not is_blank(cells[width:]):
-            raise InputError(
+            raise CannotCut(
                 f"This line has {len(cells):,} cells, but the table has {width:,} "
                 f"column{'s' * (width != 1)}.",
                 "Put quotes round a cell that holds the delimiter, or choose the delimiter and "

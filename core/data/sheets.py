@@ -35,7 +35,7 @@ class Sheet:
 
 
 def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
-    """The chosen sheet, or else the first visible one that holds anything."""
+    """The chosen sheet, or else the first visible one that has room for a table."""
     try:
         _check_size(raw, name)
         workbook = CalamineWorkbook.from_filelike(BytesIO(raw))
@@ -49,7 +49,7 @@ def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
             visible = [_named(chosen, names, name)]
         for title in visible:
             content = workbook.get_sheet_by_name(title, load_merged_cells=False)
-            if content.height:
+            if content.height > (chosen is None and title != visible[-1]):
                 return Sheet(names, content)
     except PasswordError as error:
         raise InputError(

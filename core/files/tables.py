@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from core.data.edit import cell_texts
+from core.data.table import Table
 from core.errors import InputError
 from core.files.atomic import write_text
 
@@ -60,6 +62,18 @@ def write_rows(path: Path | str, header: Sequence[str], rows: Iterable[Sequence[
             place=str(path),
         )
     write_text(path, format_rows(header, rows, form))
+
+
+def write_table(path: Path | str, table: Table) -> None:
+    """A clean copy of a table, with the user's corrections."""
+    if isinstance(table.source, Path) and Path(path).resolve() == table.source.resolve():
+        raise InputError(
+            "The table was read from this file, which is never changed.",
+            "Save the copy under another name.",
+            place=str(path),
+        )
+    rows = cell_texts(table, range(len(table)), range(len(table.columns)))
+    write_rows(path, table.names, ([cell or "NA" for cell in row] for row in rows))
 
 
 def guard(text: str) -> str:
