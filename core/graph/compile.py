@@ -13,6 +13,7 @@ from core.graph.machine.emitter import Emitter
 from core.graph.nodes import Node
 
 PADDING = LANES  # the code reads, and ignores, up to this many numbers past the end of a point
+_WORTH_OPTIMISING = 200  # nanoseconds a call; below it, optimising takes longer than a whole run
 
 
 class Compiled:
@@ -21,7 +22,7 @@ class Compiled:
     def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
         emitter = Emitter(inputs, outputs)
         self.text = emitter.text
-        self.code = loader.load(self.text)
+        self.code = loader.load(self.text, emitter.cost > _WORTH_OPTIMISING)
         self.memory = emitter.memory
         self.cost = emitter.cost
         self.slots = np.array(self.memory.slots, dtype=np.int64)

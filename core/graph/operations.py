@@ -96,7 +96,8 @@ def _fused_log1m(x: Node) -> Node | None:
 def _simplify_times(weight: Node, x: Node) -> Node | None:
     low, high = bounds(weight)
     finite = (x.args[0] if x.op is negate else x).op in (softplus, log_normal_cdf)
-    if finite or low > 0 or high < 0 or (x.op is LITERAL and np.isfinite(x.value)):
+    # An exponential counts as above zero, but can underflow to it.
+    if finite or max(low, -high) > 1e-100 or (x.is_data and np.isfinite(bounds(x)).all()):
         return weight * x
     return literal(0) if low == high == 0 else None
 

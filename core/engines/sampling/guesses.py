@@ -106,7 +106,12 @@ def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, i
             f"{name} is not a parameter, so it has no start.", f"Did you mean {near[0]}?"
         )
     by_size = sorted(init, key=lambda name: -len(places[name]))
-    return dict(sorted({place: init[name] for name in by_size for place in places[name]}.items()))
+    wanted = {place: init[name] for name in by_size for place in places[name]}
+    quantities = target.model.quantities if wanted else ()
+    for (_, column), value in wanted.items():
+        if not quantities[column].low <= value <= quantities[column].high:
+            raise _ruled_out(target, column, value)
+    return wanted
 
 
 def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float]) -> None:
@@ -128,8 +133,12 @@ def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float])
         with np.errstate(invalid="ignore"):
             missed = ~(np.isclose(reached, values, rtol=1e-9) & (np.abs(middle) < 39)).all(axis=0)
         if missed.any():
-            name = target.model.quantities[columns[np.argmax(missed)]].name
-            raise InputError(
-                f"{name} cannot start at {values[np.argmax(missed)]:g}, which its prior rules out.",
-                "Choose a value strictly inside its range.",
-            )
+            raise _ruled_out(target, columns[np.argmax(missed)], values[np.argmax(missed)])
+
+
+def _ruled_out(target: Target, column: int, value: float) -> InputError:
+    name = target.model.quantities[column].name
+    return InputError(
+        f"{name} cannot start at {value:g}, which its prior rules out.",
+        "Choose a value strictly inside its range.",
+    )

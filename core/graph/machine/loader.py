@@ -5,40 +5,46 @@ from __future__ import annotations
 import ctypes
 from functools import lru_cache
 from threading import Lock
+from weakref import finalize
 
 from llvmlite import binding as llvm
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 _TARGET = llvm.Target.from_triple(llvm.get_process_triple())
-_MACHINE = _TARGET.create_target_machine(
-    cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), opt=1, jit=True
-)
+_PROCESSOR = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
+_MACHINES = [_TARGET.create_target_machine(**_PROCESSOR, opt=level, jit=True) for level in (0, 1)]
+# Ordering instructions takes a third of a compile, and the processor reorders them anyway.
+llvm.set_option("chainwatch", "-enable-misched=false")
+llvm.set_option("chainwatch", "-enable-post-misched=false")
 _machine_lock = Lock()
 
 
 class MachineCode:
     """The function `main` of a module. Its address is good for as long as this object lives."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, optimise: bool = True) -> None:
+        machine = _MACHINES[optimise]
         # A context of its own lets everything that the module made be freed with it.
         context = llvm.create_context()
         with _machine_lock, llvm.parse_assembly(text, context) as module:
             module.triple = _TARGET.triple
-            module.data_layout = str(_MACHINE.target_data)
-            compiled = _MACHINE.emit_object(module)
+            module.data_layout = str(machine.target_data)
+            compiled = machine.emit_object(module)
         # An engine takes over its target machine, so it gets a blank one, and only links.
-        self._engine = llvm.create_mcjit_compiler(
+        engine = llvm.create_mcjit_compiler(
             llvm.parse_assembly("", context), _TARGET.create_target_machine(jit=True)
         )
-        self._context = context
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(compiled))
-        self._engine.finalize_object()
-        self.address: int = self._engine.get_function_address("main")
+        engine.add_object_file(llvm.ObjectFileRef.from_data(compiled))
+        engine.finalize_object()
+        self.address: int = engine.get_function_address("main")
+        # At exit a worker may still be inside the code, so it is left to the system to free.
+        finalize(self, _close, engine, context).atexit = False
 
-    def __del__(self) -> None:
-        if hasattr(self, "_context"):
-            self._engine.close()  # before its context
+
+def _close(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:
+    engine.close()  # first, since it holds a module of that context
+    context.close()
 
 
 load = lru_cache(maxsize=48)(MachineCode)

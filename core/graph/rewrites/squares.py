@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.graph.nodes import Dim, Node, data, literal
+from core.graph.nodes import Dim, Node, bounds, data, literal
 from core.graph.operations import add_all, square
 from core.graph.rewrites.linear import Slots, combined, linear_form
 from core.graph.rewrites.rows import Patterns, row_inputs
@@ -26,8 +26,10 @@ _BLOCK = 2**20  # numbers in one QR, so that it stays in cache and can be stoppe
 def compress(term: Product, dim: Dim) -> Node | None:
     """The term's total, if it is a square whose rows can be reduced."""
     squares = [f for f in term.factors if f.op is square]
-    if not squares or term.masked or not np.all(term.weight.value >= 0):
+    low, high = bounds(term.weight)
+    if not squares or term.masked or low < 0 < high:
         return None
+    scalar, weight = (-term.scalar, -term.weight) if low < 0 else (term.scalar, term.weight)
     others = list(term.factors)
     others.remove(squares[-1])
     form = linear_form(squares[-1].args[0], expand=True)
@@ -35,11 +37,11 @@ def compress(term: Product, dim: Dim) -> Node | None:
         return None
     slots, constant = form
     common = math.prod(others, start=ONE)
-    result = _reduced(slots, constant, term.weight, common, dim)
+    result = _reduced(slots, constant, weight, common, dim)
     if result is None and len(slots) > 1:  # the whole predictor may still repeat
         whole = combined(slots, literal(0), dim)
-        result = _reduced([(ONE, whole)], constant, term.weight, common, dim)
-    return result and term.scalar * result
+        result = _reduced([(ONE, whole)], constant, weight, common, dim)
+    return result and scalar * result
 
 
 def _reduced(slots: Slots, constant: Node, weight: Node, common: Node, dim: Dim) -> Node | None:

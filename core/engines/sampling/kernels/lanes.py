@@ -158,10 +158,10 @@ def add_scaled(target: Pointer, factor: float, source: Pointer, width: int) -> N
 
 @inlined
 def dot(a: Pointer, b: Pointer, width: int) -> float:
-    running = splat(0.0)
+    even = odd = splat(0.0)
     for i in range(0, width, LANES):
-        running = running + load(a, i) * load(b, i)
-    return float(across(running))
+        even, odd = odd, even + load(a, i) * load(b, i)  # two sums, so that neither waits
+    return float(across(even + odd))
 
 
 @inlined
@@ -169,7 +169,19 @@ def transform(matrix: Pointer, rank: int, size: int, source: Pointer, target: Po
     """Multiply by a metric's factor, packed by `Metric`. A negative rank means a dense one."""
     width = whole(size)
     if rank < 0:
-        for i in range(0, width, LANES):
+        start = 0
+        while start + 4 * LANES <= width:  # four sums at once, so that none waits on itself
+            a = b = c = d = splat(0.0)
+            for j in range(size):
+                factor, row = splat(source[j]), at(matrix, j * width + start)
+                a, b = a + factor * load(row, 0), b + factor * load(row, LANES)
+                c, d = c + factor * load(row, 2 * LANES), d + factor * load(row, 3 * LANES)
+            store(target, start, a)
+            store(target, start + LANES, b)
+            store(target, start + 2 * LANES, c)
+            store(target, start + 3 * LANES, d)
+            start += 4 * LANES
+        for i in range(start, width, LANES):
             running = splat(0.0)
             for j in range(size):
                 running = running + splat(source[j]) * load(matrix, j * width + i)

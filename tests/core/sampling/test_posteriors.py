@@ -1,0 +1,136 @@
+"""Posteriors with known answers, chosen to be awkward."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from core.engines.sampling import METROPOLIS, NUTS, noncentred_groups
+from core.errors import InputError, Refusal
+from tests.core.sampling.runs import GLOBE, SCHOOLS, assert_moments, model_of, sampled
+
+both = pytest.mark.parametrize("engine", [NUTS, METROPOLIS], ids=lambda engine: engine.name)
+TOSSES = "W = 6; W ~ Binomial(9, p); p ~ "
+
+
+@both
+@pytest.mark.parametrize(
+    ("text", "name", "mean", "sd"),
+    [
+        (GLOBE, "p", 7 / 11, stats.beta(7, 4).std()),
+        (TOSSES + "Density(exp(-5 * abs(p - 0.5)), 0, 1)", "p", 0.58583, 0.11913),
+        ("W = 0; W ~ Binomial(5, p); p ~ Beta(0.5, 0.5)", "p", 0.08333, 0.10446),
+        ("y = [-1, 0, 1]; y ~ Normal(t[row], 1); t[row] ~ Normal(0, tau); tau ~ HalfNormal(1)", "tau", 0.5756, None),
+        ("y = [10000001, 10000002, 10000003]; y ~ Normal(m, 1); m ~ Flat()", "m", 10000002, 0.57735),
+        ("y = [1e-7, 3e-7]; y ~ Normal(m, 1e-7); m ~ Normal(0, 1)", "m", 2e-7, 0.7071e-7),
+        ("y = [3e6, 5e6]; y ~ Poisson(r); r ~ Gamma(1, 1e-6)", "r", 8000001 / 2.000001, 1414.2),
+        ("x ~ Normal(0, 1) T[, -2]", "x", stats.truncnorm(-np.inf, -2).mean(), None),
+        ("x ~ Normal(0, exp(v / 2)); v ~ Normal(0, 3)", "v", 0, 3),
+        ("x ~ LogNormal(m, s); m ~ Normal(0, 0.2); s ~ Uniform(0, 0.5); u = log(x)", "u", 0, 0.35119),
+    ],
+)  # fmt: skip
+def test_a_known_posterior(engine, text, name, mean, sd):
+    assert_moments(sampled(engine, text), name, mean, sd)
+
+
+@pytest.mark.parametrize("step", [None, 0.3])
+def test_metropolis_across_a_jump_and_against_a_wall(step):
+    fit = sampled(METROPOLIS, TOSSES + "Density(p >= 0.5, 0, 1)", step=step)
+    assert_moments(fit, "p", 0.68139, 0.10298)
+    wall = "y = [410, 970, 620, 80, 300]; y ~ Uniform(0, top); top ~ HalfFlat()"
+    assert_moments(sampled(METROPOLIS, wall, step=step and 600), "top", 970 * 4 / 3)
+
+
+def test_a_step_far_wider_than_the_bounds_is_reflected_without_bias():
+    fit = sampled(METROPOLIS, "W = 0; W ~ Binomial(3, p); p ~ Uniform(0, 1)", step=5.0)
+    assert_moments(fit, "p", 0.2, stats.beta(1, 4).std())
+
+
+def test_tuned_metropolis_accepts_at_the_best_rate():
+    rate = np.mean([c.stats["acceptance_rate"] for c in sampled(METROPOLIS, GLOBE).chains])
+    assert rate == pytest.approx(0.44, abs=0.05)
+
+
+def test_the_prior_alone():
+    assert_moments(sampled(NUTS, TOSSES + "Beta(2, 6)", prior_only=True), "p", 0.25)
+
+
+@both
+def test_unscaled_collinear_predictors(engine):
+    rng = np.random.default_rng(1)
+    year = rng.uniform(1990, 2020, 200)
+    design = np.column_stack([np.ones(200), year, year**2])
+    y = 5 + 0.3 * (year - 2005) + rng.normal(size=200)
+    text = "y ~ Normal(a + b * year + q * year^2, 1); c(a, b, q) ~ Flat()"
+    fit, inverse = sampled(engine, model_of(text, y=y, year=year)), np.linalg.pinv(design)
+    for name, row in zip("abq", inverse, strict=True):
+        assert_moments(fit, name, row @ y, np.linalg.norm(row))
+
+
+@pytest.mark.parametrize("size", [3, 30, 300])
+def test_a_gaussian_takes_few_gradients_a_draw(size):
+    model = model_of("y ~ Normal(m[row], 1); m[row] ~ Flat()", y=np.arange(size))
+    steps = np.mean([chain.stats["n_steps"] for chain in sampled(NUTS, model, draws=200).chains])
+    assert steps < 5 * size**0.25
+
+
+@both
+def test_both_of_two_modes_get_a_chain(engine):
+    text = "y = [9, 9.5, 8.5]; y ~ Normal((m - 20)^2, 0.5); m ~ Normal(20, 10)"
+    for seed in range(10):
+        fit = sampled(engine, text, seed=seed, draws=100)
+        assert {round(chain.mean()) for chain in fit.by_chain("m")} == {17, 23}
+
+
+def test_a_local_peak_with_no_mass_traps_no_chain():
+    text = "y = [9, 9.5, 8.5]; y ~ Normal(m^2, 0.5); z = 3; z ~ Normal(m, 0.5); m ~ Normal(0, 10)"
+    assert all(sampled(NUTS, text, seed=seed, draws=100).pooled("m").min() > 0 for seed in range(5))
+
+
+def test_the_form_of_each_group_follows_its_data():
+    rng, g = np.random.default_rng(2), np.arange(600) % 12
+    y = 3 * rng.normal(size=12)[g] + rng.normal(size=600)
+    text = "y ~ Normal(a[g], 1); a[g] ~ Normal(0, tau); tau ~ HalfNormal(5)"
+    assert noncentred_groups(model_of(text, y=y, g=g)) == set()
+    assert noncentred_groups(model_of(SCHOOLS)) == {"theta"}
+    assert "a is sampled in centred form" in sampled(NUTS, model_of(text, y=y, g=g)).notes[0]
+
+
+def test_as_written_the_funnel_diverges_and_smaller_steps_are_tried_unless_a_target_is_set():
+    def reran(fit):
+        return any("ran again with smaller steps" in note for note in fit.notes)
+
+    automatic = sampled(NUTS, SCHOOLS, reparameterise=False)
+    fixed = sampled(NUTS, SCHOOLS, reparameterise=False, target_accept=0.8)
+    assert reran(automatic) and not reran(fixed)
+    assert fixed.divergences > 8
+    assert [len(chain.draws) for chain in automatic.chains] == [1000] * 4
+
+
+def test_nested_and_correlated_groups_keep_their_prior():
+    g = np.arange(12)
+    text = (
+        "(a, b)[g] ~ MVNormal([m[d], 1], [s, 2], Rho); m[d] ~ Normal(0, t); Rho ~ LKJ(2);"
+        "s ~ Uniform(1, 2); t ~ Uniform(0, 1)"
+    )
+    fit = sampled(NUTS, model_of(text, g=g, d=g // 4))
+    assert_moments(fit, "a[5]", 0, np.sqrt(7 / 3 + 1 / 3))
+    assert_moments(fit, "b[5]", 1, 2)
+    assert_moments(fit, "Rho[1,2]", 0, np.sqrt(1 / 5))
+
+
+@both
+def test_an_improper_posterior_ends_without_a_crash(engine):
+    fit = sampled(engine, "y = [1, 1, 1]; logit(p) = a; y ~ Bernoulli(p); a ~ Flat()", draws=200)
+    assert np.median(fit.pooled("a")) > 100
+
+
+def test_no_finite_start_names_the_line_and_the_row():
+    text = "b ~ Uniform(1, 2); y ~ Poisson(b * x - b^2 / 9)"
+    with pytest.raises(InputError, match=r"line 2.*row 3"):
+        sampled(NUTS, model_of(text, x=[1, 2, -3, 4], y=[1, 2, 3, 4]))
+
+
+@both
+def test_a_count_parameter_is_sent_to_the_grid(engine):
+    with pytest.raises(Refusal, match="grid"):
+        sampled(engine, "y = 1; y ~ Bernoulli(k / 4); k ~ DiscreteUniform(0, 4)")
