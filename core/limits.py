@@ -30,3 +30,7 @@ DRAW_BYTES = 4_000_000_000  # bytes of draws in one run
 CHAINS = 256  # chains in one run
 THINNING = 1_000_000  # iterations for each draw that is kept
 TREE_DEPTH = 15  # doublings of a NUTS trajectory
+AUTO_DRAWS = 16  # times its usual draws that Auto will take to reach a good verdict
+TARGET_ESS_DRAWS = 1_000_000  # draws of each chain in a run that goes on until it has a named ESS
+ASKED_AT_ONCE = 2_000  # levels or rows that one question to a posterior may range over
+PREDICTED_ROWS = 20_000  # rows of new data in one prediction

@@ -1,0 +1,1 @@
+"""What a posterior can be asked: queries, predictions, checks, updates, priors, comparisons."""

@@ -1,0 +1,187 @@
+"""Questions to a posterior, typed as expressions in the model's own names."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.analysis.estimate import MOST_STEMS, Estimate
+from core.analysis.posterior import Sample, draws_of, points_of
+from core.errors import InputError, Refusal
+from core.fit import Array, Fit, Quantity
+from core.graph import Node, bounds, evaluate, walk
+from core.language import syntax
+from core.language.parser import parse_expression
+from core.language.questions import expression, expression_over
+from core.language.tokens import spell_label, spell_name
+from core.limits import ASKED_AT_ONCE
+from core.marginals import Masses
+from core.model import Model
+
+_VALUES = 8_000_000  # a question over many levels or rows is answered from fewer points
+_COMPARISONS = ("less", "less_equal", "equal", "not_equal")
+
+
+def ask(fit: Fit, text: str) -> Estimate:
+    """The distribution of one number. The mean of a comparison is its probability."""
+    first, *others = ask_each(fit, text)
+    if others:
+        raise InputError(
+            f"{text.strip()} has {len(others) + 1:,} values, one for each level or row.",
+            "Pick one by its label, or ask for each of them.",
+        )
+    return first
+
+
+def ask_each(fit: Fit, text: str) -> list[Estimate]:
+    """One estimate or, for an expression such as `inv_logit(a[county])`, one for each level."""
+    text = text.strip()
+    if fit.model is None:
+        return [_without_model(fit, text)]
+    result = expression(fit.model, text)
+    node, quantities = result.node, result.quantities
+    if len(quantities) > ASKED_AT_ONCE:
+        raise Refusal(
+            f"{text} has {len(quantities):,} values, and the most is {ASKED_AT_ONCE:,}.",
+            f"Pick one by its label, or sum them up, as in mean({text}).",
+        )
+    is_event = _is_event(fit, text, node)
+    if text in fit.columns and not is_event:
+        return [result_of(fit, text)]
+    sample = points_of(fit, [node])
+    if len(sample) * node.size > _VALUES:
+        sample = sample.thinned(_VALUES // node.size)
+    notes = ()
+    if node.is_data:
+        notes = (f"{text} rests on the data alone. To ask about new data, use Predict.",)
+    columns = np.ascontiguousarray(evaluated(fit.model, node, sample).T)
+    return [
+        _estimate(sample, quantity, column, is_event, notes)
+        for quantity, column in zip(quantities, columns, strict=True)
+    ]
+
+
+def result_of(fit: Fit, name: str) -> Estimate:
+    """One of the fit's own results, by the name that it is listed under."""
+    column, marginal = fit.columns[name], fit.marginals.get(name)
+    quantity = fit.quantities[column]
+    if isinstance(marginal, Masses) and (marginal.discrete or len(marginal.points) <= MOST_STEMS):
+        return Estimate(name, marginal.points, marginal.masses, (), quantity.low, quantity.high)
+    sample = draws_of(fit)
+    estimate = _estimate(sample, quantity, sample.column(column), False, ())
+    # A Gaussian no longer describes the draws once its impossible ones are gone.
+    return replace(estimate, marginal=marginal if sample.lost < 0.001 else None)
+
+
+def evaluated(model: Model, node: Node, sample: Sample) -> Array:
+    """The node's values, with a row for each point."""
+    width = max(part.size for part in walk([node], lambda part: part.is_data))
+    blocks = sample.blocks(width)
+    return np.concatenate([evaluate([node], model.bind(block))[0] for block in blocks])
+
+
+def _without_model(fit: Fit, text: str) -> Estimate:
+    node, columns = expression_over(fit.quantities, text)
+    sample = draws_of(fit)
+    given = {variable: sample.column(column)[:, None] for variable, column in columns.items()}
+    values = np.broadcast_to(evaluate([node], given)[0][:, 0], len(sample))
+    low, high = bounds(node)
+    return _estimate(
+        sample, Quantity(text, (), (), low, high), values, _is_event(fit, text, node), ()
+    )
+
+
+def _estimate(
+    sample: Sample, quantity: Quantity, values: Array, is_event: bool, notes: tuple[str, ...]
+) -> Estimate:
+    undefined = ~np.isfinite(values)
+    if undefined.any():
+        share = float(np.average(undefined, weights=sample.weights))
+        if sample.weights is None or share > 1e-9:
+            raise InputError(
+                f"{quantity.name} is not a finite number in {_share(share)} of the posterior.",
+                "Look for the log or root of a negative number, or a division by zero.",
+            )
+        values = np.where(undefined, values[np.argmax(sample.weights)], values)
+    return Estimate(
+        quantity.name,
+        values,
+        sample.weights,
+        sample.chain_lengths,
+        quantity.low,
+        quantity.high,
+        is_event=is_event,
+        notes=sample.notes + notes,
+    )
+
+
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "a small part"
+
+
+def _is_event(fit: Fit, text: str, node: Node) -> bool:
+    match parse_expression(text, fit.columns):
+        case syntax.Binary(operator=operator):
+            return operator != "^"
+        case syntax.Chain(operators=operators):
+            return operators[0] in ("and", "or")
+        case syntax.Unary(operator=operator):
+            return operator == "not"
+    return node.op.name in _COMPARISONS
+
+
+def written(quantity: Quantity) -> str:
+    """How to name a result in a question."""
+    labels = ", ".join(
+        label if label.isdigit() else spell_label(label) for label in quantity.labels
+    )
+    return spell_name(quantity.variable) + (f"[{labels}]" if labels else "")
+
+
+def suggestions(fit: Fit) -> list[str]:
+    """A few questions that suit this fit, and show what can be asked."""
+    groups: dict[str, list[Quantity]] = {}
+    for quantity in fit.quantities:
+        groups.setdefault(quantity.variable, []).append(quantity)
+    scalars = [members[0] for members in groups.values() if not members[0].labels]
+    found = []
+    if scalars:
+        chosen = headline_result(fit, scalars)
+        estimate, name = result_of(fit, chosen.name), written(chosen)
+        if chosen.low < 0 and abs(estimate.mean) < 20 * estimate.sd:
+            threshold = 0.0
+        elif chosen.low == 0 and chosen.high == 1:
+            threshold = 0.5
+        elif estimate.sd > 0:
+            threshold = round(estimate.median, -int(np.floor(np.log10(estimate.sd))))
+        else:
+            threshold = estimate.median
+        found += [name, f"{name} > {threshold:.12g}"]
+    for members in groups.values():
+        if len(members) > 1 and len(members[0].labels) == 1 and len(found) < 4:
+            found.append(f"{written(members[1])} - {written(members[0])}")
+            if fit.model and members[0].dims and len(members) <= ASKED_AT_ONCE:
+                found.append(spell_name(members[0].variable))
+    return found or [written(quantity) for quantity in fit.quantities[:1]]
+
+
+def headline_result(fit: Fit, among: list[Quantity] | None = None) -> Quantity:
+    """The result that a user most likely came for: one that they defined, or else a slope."""
+    quantities = among or list(fit.quantities)
+    scalars = [quantity for quantity in quantities if not quantity.labels] or quantities
+    defined = [quantity for quantity in scalars if not quantity.is_parameter]
+    factors = _multiplied(fit.model) if fit.model else set()
+    slopes = [quantity for quantity in scalars if quantity.variable in factors and quantity.low < 0]
+    return (defined[-1:] or slopes or scalars)[0]
+
+
+def _multiplied(model: Model) -> set[str]:
+    parts = (part for line in model.lines for part in syntax.walk(line.value))
+    return {
+        operand.text
+        for part in parts
+        if isinstance(part, syntax.Chain) and "*" in part.operators
+        for operand in part.operands
+        if isinstance(operand, syntax.Name)
+    }

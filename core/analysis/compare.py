@@ -1,0 +1,200 @@
+"""Fits side by side: ranked by how well they predict, if they predict the same observations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.analysis.criteria import Criteria, Rank, rank
+from core.analysis.loo import loo
+from core.analysis.outcomes import Outcome, outcomes_of
+from core.analysis.posterior import observed_model_of
+from core.data.table import Column
+from core.errors import InputError, Refusal
+from core.fit import Array, Fit
+from core.language import build_model
+from core.language.wording import counted, listed
+from core.model import Model
+from core.running import fit_model
+
+_COMMON = "in_every_fit"
+
+
+class DifferentData(Refusal):
+    """The fits do not predict the same observations. Some can be refitted so that they do."""
+
+    def __init__(self, cause: str, mend: str, *, can_refit: bool = False) -> None:
+        super().__init__(cause, mend)
+        self.can_refit = can_refit
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    fit: Fit
+    criteria: Criteria
+    loo: Rank
+    waic: Rank
+    log_bayes_factor: float  # against the greatest marginal likelihood; NaN if it has none
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    entries: tuple[Entry, ...]  # best first, by PSIS-LOO
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """What each pointwise figure of a fit is about."""
+
+    outcomes: list[str]
+    rows: NDArray[np.int64]
+
+
+def observations_of(model: Model) -> Observations:
+    names = [line.name for line in model.likelihoods for _ in line.rows]
+    return Observations(names, np.concatenate([line.rows for line in model.likelihoods]))
+
+
+def compare(fits: Mapping[str, Fit]) -> Comparison:
+    """Rank by PSIS-LOO and by WAIC. Raises DifferentData where that would not be fair."""
+    models = {name: _model(name, fit) for name, fit in fits.items()}
+    if not models:
+        raise InputError("There are no fits to compare.", "Run a model, and keep its fit.")
+    _require_same_data(models)
+    found = [_named(name, fit) for name, fit in fits.items()]
+    orders = [_canonical_order(model) for model in models.values()]
+    by_loo, by_waic = (
+        rank(
+            [
+                replace(s, pointwise=s.pointwise[order])
+                for s, order in zip(scores, orders, strict=True)
+            ]
+        )
+        for scores in ([each.loo for each in found], [each.waic for each in found])
+    )
+    waic = {place.index: place for place in by_waic}
+    evidence = np.array([fit.log_marginal_likelihood for fit in fits.values()], dtype=float)
+    evidence -= np.fmax.reduce(evidence) if np.isfinite(evidence).sum() > 1 else math.nan
+    names = list(fits)
+    entries = tuple(
+        Entry(names[at], fits[names[at]], found[at], place, waic[at], float(evidence[at]))
+        for place in by_loo
+        for at in [place.index]
+    )
+    return Comparison(entries, tuple(_notes(entries, models)))
+
+
+def _model(name: str, fit: Fit) -> Model:
+    try:
+        return observed_model_of(fit, "rank")
+    except Refusal as error:
+        raise Refusal(f"{name}: {error.cause}", error.mend) from error
+
+
+def _named(name: str, fit: Fit) -> Criteria:
+    try:
+        return loo(fit)
+    except Refusal as error:
+        raise Refusal(f"{name}: {error.cause}", error.mend) from error
+
+
+def _canonical_order(model: Model) -> NDArray[np.intp]:
+    """By outcome and row, however the lines were written."""
+    names = sorted({line.name for line in model.likelihoods})
+    outcome = np.concatenate([np.full(len(x.rows), names.index(x.name)) for x in model.likelihoods])
+    return np.lexsort((np.concatenate([line.rows for line in model.likelihoods]), outcome))
+
+
+def _require_same_data(models: Mapping[str, Model]) -> None:
+    (first, model), *others = models.items()
+    ours = outcomes_of(model)
+    for other, other_model in others:
+        theirs = outcomes_of(other_model)
+        if set(ours) != set(theirs):
+            raise DifferentData(
+                f"{first} predicts {listed(list(ours))}, but {other} predicts "
+                f"{listed(list(theirs))}, so they cannot be ranked.",
+                "Fit one outcome in both. A transform goes on the left of ~, as in log(y) ~ ...",
+            )
+        for name, outcome in ours.items():
+            _require_same_rows(first, outcome, other, theirs[name])
+
+
+def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -> None:
+    def facts(outcome: Outcome, at: NDArray[np.intp]) -> Array:
+        both = ours.trials is not None and theirs.trials is not None
+        trials = outcome.trials if both and outcome.trials is not None else outcome.values
+        return np.array([outcome.values, outcome.censored, trials])[:, at]
+
+    def same(ours_at: NDArray[np.intp], theirs_at: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return np.isclose(facts(ours, ours_at), facts(theirs, theirs_at), 1e-12, 0).all(axis=0)
+
+    if (
+        len(ours.rows) == len(theirs.rows)
+        and same(*map(np.argsort, (ours.rows, theirs.rows))).all()
+    ):
+        if np.array_equal(np.sort(ours.rows), np.sort(theirs.rows)) or not _one_table(ours, theirs):
+            return
+    common, ours_at, theirs_at = np.intersect1d(ours.rows, theirs.rows, return_indices=True)
+    agree = same(ours_at, theirs_at)
+    if not agree.all():
+        raise DifferentData(
+            f"{first} and {other} were fitted to different data: {ours.name} differs on "
+            f"{counted(int(np.sum(~agree)), 'row')}, first on row {common[np.argmin(agree)] + 1:,}.",
+            "Run both on the same data.",
+        )
+    can_refit = len(common) > 0 and all(x.model.rows.reasons is not None for x in (ours, theirs))
+    raise DifferentData(
+        f"{first} uses {counted(len(ours.rows), 'row')} and {other} uses {len(theirs.rows):,}, "
+        f"with {len(common):,} in common, so they cannot be ranked.",
+        "Refit them on the rows that they share." if can_refit else "Run both on the same data.",
+        can_refit=can_refit,
+    )
+
+
+def _one_table(ours: Outcome, theirs: Outcome) -> bool:
+    """Rows of one table are the same only by number; those of two can only be matched by value."""
+    tables = ours.model.table, theirs.model.table
+    return tables[0] is not None and tables[1] is not None and len(tables[0]) == len(tables[1])
+
+
+def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
+    """Each fit again, on only the rows that all of them use."""
+    models = {name: _model(name, fit) for name, fit in fits.items()}
+    used = {name: np.unique(observations_of(model).rows) for name, model in models.items()}
+    common = reduce(np.intersect1d, used.values())
+    for name, model in models.items():
+        if len(used[name]) == len(common):
+            yield name, fits[name]
+            continue
+        if model.table is None or not len(common):
+            raise Refusal(f"{name} cannot be cut to the common rows.", "Run all on the same data.")
+        # A column and a keep line leave the rows' numbers and lags alone, and can be saved.
+        flags = Column(_COMMON, np.isin(np.arange(len(model.table)), common).astype(float))
+        columns = (*(c for c in model.table.columns if c.name != _COMMON), flags)
+        keep = f"keep {_COMMON} == 1\n"
+        text = model.text if keep in model.text else f"{model.text.rstrip()}\n{keep}"
+        changed = build_model(text, replace(model.table, columns=columns, edited=True))
+        yield name, fit_model(changed, fits[name].settings)
+
+
+def _notes(entries: tuple[Entry, ...], models: Mapping[str, Model]) -> Iterator[str]:
+    if len(entries[0].criteria.pareto_k) == 1:
+        yield "With one observation, leaving it out leaves only the prior, so LOO says little."
+    for entry in entries:
+        limit = entry.criteria.k_limit
+        if high := int(np.sum(entry.criteria.pareto_k > limit)):
+            yield (
+                f"{entry.name}: Pareto k is above {limit:.2g} on {counted(high, 'row')}, "
+                "so its score is too hopeful there."
+            )
+    kinds = {all(line.distribution.discrete for line in m.likelihoods) for m in models.values()}
+    if len(kinds) > 1:
+        yield "Some fits give probabilities and some densities, which compare only roughly."

@@ -1,0 +1,165 @@
+"""A hypothesis before and after the data: its odds, and the Bayes factor between them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.analysis.ask import ask, result_of
+from core.analysis.estimate import COMPARE, Estimate, event
+from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of
+from core.distributions import Distribution
+from core.errors import InputError, Refusal
+from core.fit import Array, Fit
+from core.graph import Dim, Node, data, evaluate, variables, walk
+from core.language import syntax
+from core.language.parser import parse_expression
+from core.language.questions import expression
+from core.model import Model, Prior
+from core.simulate import draw_priors
+
+_DRAWS, _VALUES = 400_000, 4_000_000
+_PROBES = 20_000
+_MOST_COUNTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Odds:
+    prior: Estimate
+    posterior: Estimate
+
+    @property
+    def prior_odds(self) -> float:
+        return _odds(self.prior.mean)
+
+    @property
+    def posterior_odds(self) -> float:
+        return _odds(self.posterior.mean)
+
+    @property
+    def bayes_factor(self) -> float:
+        """For the hypothesis, against its opposite."""
+        return self.posterior_odds / self.prior_odds
+
+    @property
+    def relative_error(self) -> float:
+        """The Bayes factor's Monte Carlo error, as a share of it."""
+        parts = (self.prior, self.posterior)
+        return math.hypot(*(p.mcse / (p.mean * (1 - p.mean)) for p in parts if p.mcse))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The one number that a hypothesis is about, and where along it the hypothesis holds."""
+
+    estimate: Estimate
+    holds: Callable[[Array], Array]
+
+
+def odds(fit: Fit, hypothesis: str) -> Odds:
+    model = model_of(fit, "give the prior odds")
+    posterior = ask(fit, hypothesis)
+    if not posterior.is_event:
+        raise InputError(f"{hypothesis} is not true or false.", "Compare it, as in p < 0.2.")
+    node = expression(model, hypothesis).node
+    priors = _priors_beneath(model, node)
+    for prior in priors:
+        if not prior.distribution.proper:
+            raise Refusal(
+                f"There is no Bayes factor, since {prior.parameters[0].name} has an improper prior."
+            )
+    prior_event = _prior_event(fit, model, node, priors, hypothesis)
+    if not 1e-300 < prior_event.mean < 1 - 1e-15:
+        verdict = "never holds" if prior_event.mean < 0.5 else "always holds"
+        where = "under the prior" if prior_event.weights is not None else "in the prior's draws"
+        raise Refusal(f"There is no Bayes factor, since {hypothesis} {verdict} {where}.")
+    return Odds(prior_event, posterior)
+
+
+def subject_of(fit: Fit, hypothesis: str) -> Subject | None:
+    """For `a - b > 0` it is `a - b`, and for `p > 0.2 and p < 0.5` it is `p`."""
+    tree = parse_expression(hypothesis, fit.columns)
+    if isinstance(tree, syntax.Binary):
+        sides = [hypothesis[side.span.start : side.span.end] for side in (tree.left, tree.right)]
+        compare = COMPARE[tree.operator]
+        try:
+            left, right = (ask(fit, side) for side in sides)
+            if right.is_constant:
+                return Subject(left, lambda x: compare(x, right.mean))
+            if left.is_constant:
+                return Subject(right, lambda x: compare(left.mean, x))
+            taken = f"({sides[1]})" if isinstance(tree.right, syntax.Chain) else sides[1]
+            return Subject(ask(fit, f"{sides[0]} - {taken}"), lambda x: compare(x, 0))
+        except InputError:  # a side that is a label, or is undefined somewhere, has no density
+            return None
+    if fit.model is None:
+        return None
+    node = expression(fit.model, hypothesis).node
+    used = variables([node])
+    if len(used) != 1 or used[0].dim:
+        return None
+    [parameter] = (each for each in fit.model.parameters if each.node is used[0])
+    return Subject(result_of(fit, parameter.quantities[0].name), _test(node, used[0]))
+
+
+def _odds(probability: float) -> float:
+    return probability / (1 - probability) if probability < 1 else math.inf
+
+
+def _test(node: Node, variable: Node) -> Callable[[Array], Array]:
+    return lambda x: evaluate([node], {variable: x[:, None]})[0][:, 0] != 0
+
+
+def _priors_beneath(model: Model, node: Node) -> list[Prior]:
+    needed, found = set(variables([node])), []
+    for prior in reversed(model.priors):
+        if any(parameter.node in needed for parameter in prior.parameters):
+            found.append(prior)
+            needed.update(variables(prior.distribution.nodes))
+    return found[::-1]
+
+
+def _prior_event(fit: Fit, model: Model, node: Node, priors: list[Prior], name: str) -> Estimate:
+    rng = generator(fit)
+    if len(priors) == 1 and isinstance(distribution := priors[0].distribution, Distribution):
+        variable = priors[0].parameters[0].node
+        if variable.dim is None:
+            # The posterior's draws help find where the answer turns, far out in the prior's tail.
+            posterior = model.bind(draws_of(fit).thinned(_PROBES).points)[variable]
+            probes = np.append(distribution.draw({}, rng, (_PROBES, 1)), posterior)
+            return event(name, _mass(distribution, _test(node, variable), np.unique(probes)))
+    width = max(part.size for part in walk([node], lambda part: part.is_data))
+    width += sum(parameter.node.size for prior in priors for parameter in prior.parameters)
+    count, step = int(np.clip(_VALUES // width, 2_000, _DRAWS)), max(BLOCK_VALUES // width, 1)
+    blocks = (draw_priors(priors, {}, step, rng) for _ in range(0, count, step))
+    held = np.concatenate([evaluate([node], values)[0][:, 0] for values in blocks])
+    return Estimate(name, held, is_event=True)
+
+
+def _mass(distribution: Distribution, holds: Callable[[Array], Array], probes: Array) -> float:
+    """The probability that a test holds, from the CDF at each place where its answer turns."""
+    low, high = distribution.limits()
+    if distribution.discrete and high - low < _MOST_COUNTS:
+        counts = np.arange(low, high + 1)
+        return float(np.exp(_at(distribution.log_density, counts)) @ holds(counts))
+    probes = probes[np.isfinite(probes)]
+    reach = np.ptp(probes) * np.logspace(-2, 6, 200)
+    probes = np.unique(np.clip(np.r_[probes[0] - reach, probes, probes[-1] + reach], low, high))
+    answers = holds(probes)
+    turns = np.flatnonzero(answers[1:] != answers[:-1])
+    before, after = probes[turns], probes[turns + 1]
+    for _ in range(60 if len(turns) else 0):
+        middle = (before + after) / 2
+        same = holds(middle) == answers[turns]
+        before, after = np.where(same, middle, before), np.where(same, after, middle)
+    below = np.r_[0, np.exp(_at(distribution.log_cdf, before)), 1]
+    above = np.r_[1, np.exp(_at(distribution.log_sf, before)), 0]
+    masses = np.where(below[:-1] < 0.5, np.diff(below), -np.diff(above))
+    return float(np.clip(masses @ answers[np.r_[0, turns + 1]], 0, 1))
+
+
+def _at(function: Callable[[Node], Node], x: Array) -> Array:
+    return np.broadcast_to(function(data(x, Dim("points", len(x)))).value, x.shape) if len(x) else x

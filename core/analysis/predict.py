@@ -1,0 +1,252 @@
+"""An outcome at new values: its expected value and a new observation, kept apart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from core.analysis.estimate import COMPARE, Estimate
+from core.analysis.expectation import expected_value
+from core.analysis.outcomes import Outcome, is_family, outcome_of, outcomes_of, own_scale, trials_of
+from core.analysis.posterior import Sample, generator, observed_model_of, points_of
+from core.analysis.typed import (
+    NEW_LEVEL,
+    TRIALS,
+    Request,
+    names_in_trials,
+    read_request,
+    typed_table,
+)
+from core.cancel import checkpoint
+from core.data.table import Column, Table
+from core.distributions import FAMILIES
+from core.errors import InputError, Refusal
+from core.fit import Array, Fit
+from core.graph import Node, data, variable, variables
+from core.graph.nodes import compute
+from core.language.new_data import NewData, at
+from core.language.places import label_number
+from core.language.wording import listed, number_text
+from core.limits import PREDICTED_ROWS
+from core.model import Likelihood
+from core.simulate import draw_priors, simulate_outcomes
+
+_DRAWS = 20_000
+_OUTCOMES = 60_000  # simulated for a single prediction, several from each draw if need be
+_VALUES = 2_000_000
+_LEAST_DRAWS = 500
+_MOST_COUNTS = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """`expected` is the mean of the outcome, which may have none, as under a Cauchy."""
+
+    of: Outcome
+    expected: Estimate | None
+    outcome: Estimate
+    notes: tuple[str, ...] = ()
+    masses: Array | None = None  # for a count: each of `outcome.values`, in each draw
+    sample: Sample | None = None
+
+    def chance(self, operator: str, value: float | str) -> Estimate:
+        """That the new outcome passes a test: `chance(">=", 3)`."""
+        word = value if isinstance(value, str) else number_text(value)
+        words = {label: place for place, label in self.of.labels}
+        number = words.get(word) if words else label_number(word)
+        if number is None:
+            mend = f"Use {listed(list(words))}." if words else "Type a number."
+            raise InputError(f"{self.of.name} cannot be compared with {word or 'nothing'}.", mend)
+        name = f"{self.of.name} {operator} {word}"
+        passes = COMPARE[operator](self.outcome.values, number).astype(float)
+        if self.masses is None or self.sample is None:
+            return replace(self.outcome, name=name, values=passes, is_event=True)
+        weights, lengths = self.sample.weights, self.sample.chain_lengths
+        return Estimate(name, self.masses @ passes, weights, lengths, is_event=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """For many new rows: a row for each draw, a column for each new row. NaN where undefined."""
+
+    of: Outcome
+    new: Table
+    expected: Array
+    outcome: Array
+    notes: tuple[str, ...]
+
+
+def predict(
+    fit: Fit, values: Mapping[str, str | float] | str = "", outcome: str | None = None
+) -> Prediction:
+    """At one set of values, given as a mapping or as `x=6, g=A`."""
+    target = outcome_of(observed_model_of(fit, "predict"), outcome)
+    typed = read_request(values).values if isinstance(values, str) else values
+    table = typed_table(target, typed)
+    new = _lines_at(target, table)
+    [line] = new.likelihoods
+    sample = _sample(fit, new, _DRAWS)
+    rng = generator(fit)
+    given = draw_priors(new.unseen, target.model.bind(sample.points), len(sample), rng)
+    notes = sample.notes + _unseen_notes(new)
+    low, high = own_scale(line, np.array(line.distribution.limits()))
+    lengths = sample.chain_lengths
+
+    means = _expected(line, given, len(sample))[:, 0]
+    copies = -(-_OUTCOMES // len(sample))
+    repeated = {node: np.repeat(given[node], copies, axis=0) for node in _needed(line, given)}
+    drawn = simulate_outcomes(line, repeated, rng)[:, 0]
+    possible = np.isfinite(drawn)
+    _require_possible(target, possible)
+    expected = None
+    if np.isfinite(means).all():
+        expected = Estimate(f"Expected {target.name}", means, sample.weights, lengths, low, high)
+    else:
+        notes += (f"{target.name} has tails too heavy for a mean, so it has no expected value.",)
+
+    name = f"New {target.name}"
+    if line.distribution.discrete and (counted := _count_masses(line, given, drawn)):
+        counts, masses = counted
+        result = Estimate(name, own_scale(line, counts), masses.mean(axis=0), (), low, high)
+        return Prediction(target, expected, result, notes, masses, sample)
+    lengths = tuple(length * copies for length in lengths)
+    result = Estimate(name, own_scale(line, drawn), None, lengths, low, high)
+    return Prediction(target, expected, result, notes)
+
+
+def answer(fit: Fit, request: Request) -> list[tuple[Prediction, Estimate | None]]:
+    """A typed request, for each outcome that it says enough about, with the chance of its test."""
+    model = observed_model_of(fit, "predict")
+    tested = request.test[0] if request.test else ""
+    found, errors = [], []
+    for name in [tested] if tested else outcomes_of(model):
+        try:
+            prediction = predict(fit, request.values, name)
+        except InputError as error:
+            errors.append(error)
+        else:
+            found.append((prediction, request.test and prediction.chance(*request.test[1:])))
+    if not found:
+        raise errors[0]
+    return found
+
+
+def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_000) -> Forecast:
+    """At each row of a table. A level that was not seen has one effect for all its rows."""
+    target = outcome_of(observed_model_of(fit, "predict"), outcome)
+    if len(new) > PREDICTED_ROWS:
+        raise Refusal(
+            f"The new table has {len(new):,} rows, and the most is {PREDICTED_ROWS:,}.",
+            "Predict it in parts.",
+        )
+    lines, rows = _lines_at(target, new), max(len(new), 1)
+    sample = _sample(fit, lines, min(draws, max(_VALUES // rows, _LEAST_DRAWS)))
+    rng = generator(fit)
+    given = draw_priors(lines.unseen, target.model.bind(sample.points), len(sample), rng)
+    expected, drawn = np.full((2, len(sample), rows), np.nan)
+    for line in lines.likelihoods:
+        expected[:, line.rows] = _expected(line, given, len(sample))
+        drawn[:, line.rows] = own_scale(line, simulate_outcomes(line, given, rng))
+    notes = sample.notes + _unseen_notes(lines)
+    possible = ~np.isnan(drawn).any(axis=0)
+    expected[:, ~possible] = np.nan
+    _require_possible(target, possible.any(keepdims=True))
+    if not possible.all():
+        notes += (
+            f"{np.sum(~possible):,} of the {rows:,} rows have no prediction: no line applies to "
+            "them, or they make an argument impossible.",
+        )
+    return Forecast(target, new, expected, drawn, notes)
+
+
+def _lines_at(outcome: Outcome, new: Table) -> NewData:
+    """The outcome's lines on the new rows, with a column `trials` as their number of trials."""
+    model = replace(outcome.model, likelihoods=outcome.lines)
+    counts = outcome.is_binary or outcome.trials is not None
+    if TRIALS not in new.names or TRIALS in outcome.inputs or not counts:
+        return at(model, new)
+    trials = new.use(TRIALS)
+    if trials.is_text or not np.all((trials.values >= 0) & (trials.values % 1 == 0)):
+        raise InputError("The number of trials must be a whole number.", "Type one such as 5.")
+    unused = [name for name in names_in_trials(outcome) if name not in new.names]
+    filled = [Column(name, np.full(len(new), outcome.inputs[name].values[0])) for name in unused]
+    found = at(model, replace(new, columns=(*new.columns, *filled)))
+    lines = tuple(_with_trials(line, trials.values[line.rows]) for line in found.likelihoods)
+    return replace(found, likelihoods=lines)
+
+
+def _with_trials(line: Likelihood, trials: Array) -> Likelihood:
+    dim, old = line.observed.dim, trials_of(line.distribution)
+    n = data(trials if dim else trials[0], dim)
+    if is_family(line.distribution, "Bernoulli"):
+        return replace(line, distribution=FAMILIES["Binomial"](n, *line.distribution.nodes))
+    if old is None:
+        raise InputError(f"{line.name} is not a count of successes.", f"Leave out {TRIALS}.")
+    return replace(line, distribution=line.distribution.with_nodes(lambda x: n if x is old else x))
+
+
+def _sample(fit: Fit, new: NewData, most: int) -> Sample:
+    parts = (*new.likelihoods, *new.unseen)
+    return points_of(fit, [node for part in parts for node in part.distribution.nodes]).thinned(
+        most
+    )
+
+
+def _needed(line: Likelihood, given: Mapping[Node, Array]) -> list[Node]:
+    # With no variable at all, the number of draws would be lost.
+    return variables(line.distribution.nodes) or list(given)[:1]
+
+
+def _expected(line: Likelihood, given: Mapping[Node, Array], draws: int) -> Array:
+    shape = draws, len(line.rows)
+    given = {node: given[node] for node in _needed(line, given)}
+    if line.categories is None and line.transform.name in (None, "standardize", "center"):
+        return own_scale(line, expected_value(line.distribution, given, shape))
+    return expected_value(line.distribution, given, shape, partial(own_scale, line))
+
+
+def _count_masses(
+    line: Likelihood, given: Mapping[Node, Array], drawn: Array
+) -> tuple[Array, Array] | None:
+    """The counts that can turn up and the probability of each in each draw, if they are few."""
+    low, high = line.distribution.limits()
+    margin = math.ceil(np.ptp(drawn) / 2) + 3
+    first, last = max(low, drawn.min() - margin), min(high, drawn.max() + margin)
+    if last - first >= _MOST_COUNTS:
+        return None
+    counts, x = np.arange(first, last + 1), variable("x", line.observed.dim)
+    density = line.distribution.log_density(x)
+    draws = len(next(iter(given.values())))
+    masses = np.empty((draws, len(counts)))
+    for place, count in enumerate(counts):
+        checkpoint()
+        masses[:, place] = np.exp(compute([density], {**given, x: np.full((1, 1), count)})[0])[:, 0]
+    return (counts, masses) if masses.sum(axis=1).mean() > 1 - 1e-5 else None
+
+
+def _require_possible(outcome: Outcome, possible: np.typing.NDArray[np.bool_]) -> None:
+    if not possible.all():
+        share = "" if not possible.any() else f" in {max(1 - possible.mean(), 0.001):.1%} of draws"
+        raise InputError(
+            f"These values give the distribution of {outcome.name} an impossible argument{share}.",
+            "Choose values nearer the data, or use a link that keeps the argument in range.",
+        )
+
+
+def _unseen_notes(new: NewData) -> tuple[str, ...]:
+    levels = dict.fromkeys(
+        f"{' and '.join(quantity.dims)} {', '.join(quantity.labels)}"
+        for prior in new.unseen
+        for quantity in prior.parameters[0].quantities
+        if NEW_LEVEL not in quantity.labels and quantity.dims != ("row",)
+    )
+    if not levels:
+        return ()
+    return (
+        f"Not in the fitted data: {listed(list(levels), 4)}. "
+        "The effect of a new level is drawn from its group's distribution.",
+    )

@@ -1,0 +1,165 @@
+"""The same data under other priors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.analysis.ask import result_of
+from core.analysis.posterior import model_of
+from core.analysis.refit import is_sound, refit
+from core.distributions import LKJ, Distribution, Ordered
+from core.errors import InputError, Span
+from core.fit import Fit
+from core.graph import variables
+from core.language import build_model
+from core.language.parser import parse
+from core.language.syntax import Draw
+from core.language.wording import listed
+from core.model import Model, Prior
+
+
+@dataclass(frozen=True, eq=False)
+class PriorLine:
+    """A line of the model text that gives a prior: `target ~ written`."""
+
+    target: str
+    written: str
+    truncation: str  # the end of `written`, such as " T[0, ]"
+    span: Span
+    priors: tuple[Prior, ...]
+
+    @property
+    def first_result(self) -> str:
+        return self.priors[0].parameters[0].quantities[0].name
+
+
+@dataclass(frozen=True, eq=False)
+class Alternative:
+    """The fit under one prior or, with no fit, why there is none."""
+
+    prior: str
+    fit: Fit | None
+    problem: str = ""
+
+
+def prior_lines(model: Model) -> dict[str, PriorLine]:
+    """By what stands before each `~`, in the order written."""
+    program, found = parse(model.text), {}
+    for statement in program.statements:
+        if isinstance(statement, Draw):
+            names = {name.text for name in statement.target.names}
+            priors = tuple(p for p in model.priors if p.line and p.line.name in names)
+            if priors:
+                target, span = program.source(statement.target.span), statement.distribution.span
+                cut = statement.distribution.truncation
+                edges = f" {program.source(cut.span).strip()}" if cut else ""
+                found[target] = PriorLine(target, program.source(span), edges, span, priors)
+    return found
+
+
+def prior_line(model: Model, parameter: str) -> PriorLine:
+    """By what stands before its `~`, or by the name of any parameter that it covers."""
+    lines = prior_lines(model)
+    for line in lines.values():
+        names = [name.text for prior in line.priors if prior.line for name in prior.line.names]
+        if parameter in (line.target, *names):
+            return line
+    raise InputError(f"{parameter} has no prior in this model.", f"Use {listed(list(lines))}.")
+
+
+def with_prior(model: Model, parameter: str, prior: str) -> str:
+    """The model's text with that parameter's prior replaced."""
+    span, prior = prior_line(model, parameter).span, " ".join(prior.split())
+    if "#" in prior or ";" in prior or "~" in prior or not prior.endswith((")", "]")):
+        raise InputError("This is not a distribution.", "Write one such as Normal(0, 1).")
+    return model.text[: span.start] + prior + model.text[span.end :]
+
+
+def try_priors(fit: Fit, parameter: str, priors: Iterable[str]) -> Iterator[Alternative]:
+    """Refit under each prior in turn. One that cannot be used does not stop the others."""
+    model = model_of(fit, "give another prior")
+    prior_line(model, parameter)
+    for prior in priors:
+        try:
+            changed = build_model(with_prior(model, parameter, prior), model.table)
+            again = refit(fit, changed, prior_only=fit.settings.prior_only)
+        except InputError as error:
+            yield Alternative(prior, None, f"{error.cause} {error.mend}".strip())
+        else:
+            problem = "" if is_sound(again) else "Its verdict is bad, so its figures are rough."
+            yield Alternative(prior, again, problem)
+
+
+def suggested_priors(fit: Fit, parameter: str) -> list[str]:
+    """Flat, step and peaked between two bounds; otherwise a narrower prior and a wider one."""
+    line = prior_line(model_of(fit, "give another prior"), parameter)
+    found = _suggestions(fit, line)
+    return [prior for prior in found if prior.replace(" ", "") != line.written.replace(" ", "")]
+
+
+def _suggestions(fit: Fit, line: PriorLine) -> list[str]:
+    distribution = line.priors[0].distribution
+    if isinstance(distribution, LKJ):
+        return ["LKJ(1)", "LKJ(8)"]
+    if isinstance(distribution, Ordered):
+        return ["Ordered(Normal(0, 0.5))", "Ordered(Normal(0, 5))"]
+    if not isinstance(distribution, Distribution):
+        return []
+    low, high = distribution.limits()
+    if distribution.discrete:
+        halves = [f"DiscreteUniform({low:.12g}, {high:.12g})"]
+        if low >= 0:
+            halves += [
+                f"Binomial({high:.12g}, {p})" + _cut(low or None, None) for p in (0.25, 0.75)
+            ]
+        return halves
+    if math.isfinite(high - low) and not variables(distribution.nodes):
+        return _between_bounds(line, low, high)
+    centre, scale = _place(fit, line, distribution)
+    edges = line.truncation
+    if low == 0 and not edges:
+        size = max(centre, scale)
+        return [f"Exponential({_round(1 / (size * factor))})" for factor in (0.1, 10)]
+    edges = edges or _cut(
+        low if math.isfinite(low) else None, high if math.isfinite(high) else None
+    )
+    middle = round(centre, -math.floor(math.log10(scale))) + 0.0
+    return [f"Normal({middle:.12g}, {_round(scale * factor)}){edges}" for factor in (0.1, 10)]
+
+
+def _between_bounds(line: PriorLine, low: float, high: float) -> list[str]:
+    bounds, middle = f"{low:.12g}, {high:.12g}", (low + high) / 2
+    if "," in line.target or "[" in line.target:
+        return [f"Uniform({bounds})", f"Normal({middle:.12g}, {(high - low) / 10:.3g}) T[{bounds}]"]
+    name = line.target
+    distance = f"{name} - {middle:.12g}" if middle >= 0 else f"{name} + {-middle:.12g}"
+    return [
+        f"Uniform({bounds})",
+        f"Density({name} >= {middle:.12g}, {bounds})",
+        f"Density(exp(-{5 / (high - low):.3g} * abs({distance})), {bounds})",
+    ]
+
+
+def _place(fit: Fit, line: PriorLine, distribution: Distribution) -> tuple[float, float]:
+    """A centre and a scale: the prior's own where it has fixed ones, or else the posterior's."""
+    if distribution.proper and not variables(distribution.nodes):
+        size = line.priors[0].parameters[0].node.size
+        draws = distribution.draw({}, np.random.default_rng(0), (max(40_000 // size, 2), size))
+        below, centre, above = np.quantile(draws, [0.1587, 0.5, 0.8413])
+        if above > below:
+            return float(centre), float(above - below) / 2
+    estimate = result_of(fit, line.first_result)
+    return 0.0, abs(estimate.mean) + 2 * estimate.sd or 1.0
+
+
+def _cut(low: float | None, high: float | None) -> str:
+    ends = ["" if edge is None else f"{edge:.12g}" for edge in (low, high)]
+    return f" T[{ends[0]}, {ends[1]}]" if any(ends) else ""
+
+
+def _round(value: float) -> str:
+    return f"{float(f'{value:.1g}'):g}"

@@ -1,0 +1,76 @@
+"""Power-scaling (Kallioinen, Paananen, Bürkner and Vehtari, 2024), with no refit.
+
+It asks how far each posterior moves when the prior, or the likelihood, is raised to a power near
+1. The paper steps the power by 1%; this takes the limit, which needs no importance weights.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.analysis.posterior import at_points, draws_of, observed_model_of
+from core.cancel import checkpoint
+from core.engines.sampling.rewrites import log_likelihood
+from core.errors import Refusal
+from core.fit import Array, Fit
+from core.graph import add_all, total, variables
+
+THRESHOLD = 0.05
+_DRAWS = 10_000
+_VALUES = 20_000_000  # a fit with very many results is judged on fewer draws
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    name: str
+    prior: float
+    likelihood: float
+
+    @property
+    def finding(self) -> str:
+        """Empty when the prior hardly matters."""
+        if not self.prior >= THRESHOLD:
+            return ""
+        return "prior and data conflict" if self.likelihood >= THRESHOLD else "prior dominates"
+
+
+def power_scale(fit: Fit) -> list[Sensitivity]:
+    """For each result that varies. A group's own distribution is structure, so it is not scaled."""
+    model = observed_model_of(fit, "weigh the priors against")
+    if fit.settings.prior_only:
+        raise Refusal(
+            "This fit ignores the data, so the priors decide everything.",
+            "Run it again with the data.",
+        )
+    sample = draws_of(fit).thinned(min(_DRAWS, max(_VALUES // len(fit.names), 1_000)))
+    chosen = [
+        prior
+        for prior in model.priors
+        if not (prior.parameters[0].node.dim and variables(prior.distribution.nodes))
+    ]
+    log_prior = add_all([total(prior.log_density) for prior in chosen])
+    logs = at_points(model, [log_prior, log_likelihood(model)], sample).T
+    found = []
+    for name, values in zip(fit.names, sample.points.T, strict=True):
+        checkpoint()
+        if np.isfinite(values).all() and values.min() < values.max():
+            found.append(Sensitivity(name, *map(float, sensitivity(values, logs))))
+    return found
+
+
+def sensitivity(values: Array, logs: Array) -> Array:
+    """The rate at which the cumulative Jensen-Shannon distance grows with log2 of each power.
+
+    `logs` has a row for each term to be scaled, with its value at each draw.
+    """
+    order = np.argsort(values)
+    gaps = np.diff(values[order])
+    below = np.arange(1, len(values)) / len(values)
+    centred = logs[:, order] - logs.mean(axis=1, keepdims=True)
+    shift = np.cumsum(centred, axis=1)[:, :-1] / len(values)  # of the CDF, for each unit of power
+    # The distance is not the same from both ends, and the larger counts.
+    squares = [shift**2 @ (gaps / tail) / (gaps @ tail) for tail in (below, 1 - below)]
+    return np.asarray(np.sqrt(np.maximum(*squares) * math.log(2) / 8))

@@ -1,0 +1,196 @@
+"""New values as people type them, and the fields that a form should offer for them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.analysis.outcomes import Outcome, is_family, trials_of
+from core.data.cells import TRUTH
+from core.data.table import Column, Table
+from core.errors import InputError
+from core.graph import variables
+from core.language import syntax
+from core.language.new_data import groups, inputs
+from core.language.places import categories, label_number
+from core.language.wording import listed, nearest, number_text
+from core.model import Model
+
+TRIALS = "trials"
+NEW_LEVEL = "(a new one)"
+_FEW = 6  # a column with no more values than this is offered as a choice
+
+_ITEM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\([^()]*\)|[^,])+""")
+_PAIR = re.compile(r"(`[^`]*`|(?:\([^()]*\)|[^<>=])+?)\s*(<=|>=|==|<|>|=)\s*(.*)", re.DOTALL)
+_SENTENCE = re.compile(
+    r"(at least |at most |exactly )?(\d+)( or more| or fewer| or less)? (?:of|in) the next (\d+)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    typical: str
+    choices: tuple[str, ...] = ()  # every value that the data hold, if it is a label or has few
+    is_label: bool = False  # there is nothing between its values
+    is_group: bool = False
+    varies: bool = True
+
+
+@dataclass(frozen=True)
+class Request:
+    """`x=6, g=A`, perhaps with a test of the new outcome such as `y >= 3`."""
+
+    values: Mapping[str, str]
+    test: tuple[str, str, str] | None = None  # the outcome's name or "", an operator, a value
+
+
+def read_request(text: str) -> Request:
+    if sentence := _SENTENCE.fullmatch(text.strip()):
+        before, count, after, trials = (part.strip().lower() for part in sentence.groups(""))
+        signs = {"at least": ">=", "or more": ">=", "at most": "<=", "exactly": "==", "": "=="}
+        return Request({TRIALS: trials}, ("", signs.get(before or after, "<="), count))
+    values: dict[str, str] = {}
+    test = None
+    for item in filter(None, map(str.strip, _ITEM.findall(text))):
+        pair = _PAIR.fullmatch(item)
+        if pair is None or not pair[3]:
+            raise InputError(
+                f"{item} is not a name with a value.",
+                "Write x=6, g=A. Use a point for decimals, and quotes round a label with a comma.",
+            )
+        name, value = pair[1].strip("`"), pair[3]
+        value = value[1:-1] if value[0] == value[-1] and value[0] in "\"'" else value
+        if name in values or (test and pair[2] != "="):
+            raise InputError(f"{name} is given twice.", "Keep one.")
+        if pair[2] == "=":
+            values[name] = value
+        else:
+            test = name, pair[2], value
+    return Request(values, test)
+
+
+def write_request(request: Request) -> str:
+    items = [(name, "=", value) for name, value in request.values.items()]
+    return ", ".join(
+        f"{name if _is_plain(name) else f'`{name}`'} {sign} "
+        + (f'"{value}"' if "," in value else value)
+        for name, sign, value in ([*items, request.test] if request.test else items)
+    )
+
+
+def _is_plain(name: str) -> bool:
+    return re.search("[,<>=]", re.sub(r"\([^()]*\)", "", name)) is None
+
+
+def fields_of(outcome: Outcome) -> list[Field]:
+    """What a prediction needs, each with a value that is typical of the data."""
+    indices, pooled = groups(outcome.model), _pooled_groups(outcome.model)
+    counted_in = trials_name(outcome)
+    own_field = counted_in == TRIALS and TRIALS not in outcome.inputs
+    replaced = names_in_trials(outcome) if own_field else ()
+    fields = [
+        _field(column, name in indices, name in pooled)
+        for name, column in outcome.inputs.items()
+        if name not in replaced and not np.isnan(column.values).all()
+    ]
+    fields = [replace(f, varies=False) if f.name == counted_in else f for f in fields]
+    if own_field:
+        trials = 1.0 if outcome.trials is None else np.median(outcome.trials).round()
+        fields.append(Field(TRIALS, number_text(trials), varies=False))
+    return fields
+
+
+def _field(column: Column, is_group: bool, is_pooled: bool) -> Field:
+    values = column.values[~np.isnan(column.values)]
+    labels, codes = categories(Column(column.name, values, column.labels))
+    is_label = is_group or column.is_text or set(labels) == {"0", "1"}
+    if is_label:
+        typical = NEW_LEVEL if is_pooled else labels[int(np.argmax(np.bincount(codes)))]
+        return Field(column.name, typical, tuple(labels), True, is_group, len(labels) > 1)
+    middle = np.quantile(values, 0.5, method="lower")
+    if len(labels) > _FEW:
+        middle = round(middle, 1 - math.floor(math.log10(values.std())))
+    choices = tuple(labels) if 1 < len(labels) <= _FEW else ()
+    return Field(column.name, number_text(middle), choices, varies=len(labels) > 1)
+
+
+def _pooled_groups(model: Model) -> set[str]:
+    """Groups whose levels share a distribution that the data have informed."""
+    dims = [
+        prior.parameters[0].quantities[0].dims
+        for prior in model.priors
+        if variables(prior.distribution.nodes)
+    ]
+    return {name for names in dims for name in names}
+
+
+def trials_name(outcome: Outcome) -> str:
+    """The input that holds the number of trials, TRIALS if it has no name, or "" for none."""
+    if is_family(outcome.lines[0].distribution, "Bernoulli"):
+        return "" if outcome.inputs else TRIALS
+    written = _written_trials(outcome)
+    if outcome.trials is None or written is None:
+        return ""
+    if isinstance(written, syntax.Name) and written.text in outcome.inputs:
+        return written.text
+    return TRIALS
+
+
+def names_in_trials(outcome: Outcome) -> set[str]:
+    """The inputs that do nothing but make up the number of trials, as in `Binomial(W + L, p)`."""
+    written = _written_trials(outcome)
+    inside = syntax.names_in(written) if written else []
+    lines = (line for line in outcome.model.lines if line.role != "data")
+    others = {name.text for line in lines for name in line.mentions() if name not in inside}
+    return {name.text for name in inside if name.text in outcome.inputs} - others
+
+
+def _written_trials(outcome: Outcome) -> syntax.Expression | None:
+    line = outcome.lines[0]
+    if line.line is None or trials_of(line.distribution) is None:
+        return None
+    calls = (part for part in syntax.walk(line.line.value) if isinstance(part, syntax.Call))
+    return next((call.values[0] for call in calls if call.name.text.endswith("Binomial")), None)
+
+
+def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:
+    """One row. A name that the prediction cannot use is a mistake, never passed over."""
+    model = outcome.model
+    known = {line.name for line in model.lines if line.role == "data"}
+    known.update(name for line in model.likelihoods for name in inputs(model, line))
+    squeezed = {name.replace(" ", ""): name for name in known}
+    counts = outcome.is_binary or outcome.trials is not None
+    columns = {}
+    for typed, value in values.items():
+        name = typed if typed in known else squeezed.get(typed.replace(" ", ""), typed)
+        if name not in known and counts and name in (TRIALS, "n", "N"):
+            name = TRIALS
+        elif name not in known or (name == outcome.name and name not in outcome.inputs):
+            wanted = [field.name for field in fields_of(outcome)]
+            near = nearest(name, wanted)
+            raise InputError(
+                f"A prediction of {outcome.name} does not use {name}.",
+                f"Did you mean {near}?" if near else f"It needs {listed(wanted) or 'no values'}.",
+            )
+        columns[name] = [_value(name, value, outcome.inputs.get(name), name in groups(model))]
+    return Table.of(columns)
+
+
+def _value(name: str, typed: str | float, column: Column | None, is_group: bool) -> str | float:
+    if column is not None and column.is_text:
+        return typed.strip() if isinstance(typed, str) else number_text(typed)
+    if not isinstance(typed, str):
+        return typed
+    number = TRUTH.get(typed.strip().lower(), label_number(typed.strip()))
+    if number is not None and math.isfinite(number):
+        return number
+    if is_group and typed.strip():
+        return typed.strip()
+    cause = f"{name} is a number, and {typed} is not." if typed.strip() else f"{name} is empty."
+    raise InputError(cause, "Type one such as 12.5.")

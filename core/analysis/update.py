@@ -1,0 +1,241 @@
+"""Bayesian updating: the data played in one observation at a time."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.analysis.outcomes import is_family, outcome_of
+from core.analysis.posterior import observed_model_of
+from core.analysis.refit import is_sound, refit
+from core.analysis.typed import read_request, typed_table
+from core.data.table import Column
+from core.distributions import FAMILIES
+from core.errors import InputError, Refusal
+from core.fit import Array, Fit
+from core.graph import Dim, data
+from core.language.new_data import at
+from core.language.observations import at_elements, with_outcomes
+from core.language.parser import parse
+from core.language.places import label_number
+from core.language.wording import counted, listed
+from core.model import Likelihood, Model
+
+_MOST_TRIALS = 100_000
+_REMEMBERED = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The posterior after so many observations or, with no fit, why there is none."""
+
+    count: int
+    fit: Fit | None
+    problem: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Updating:
+    """A fit's observations in an order. `order` has a line and a position in it for each."""
+
+    source: Fit
+    model: Model
+    order: NDArray[np.intp]
+    words: tuple[str, str] | None = None  # for 0 and 1, if every observation is one of them
+    added: int = 0
+    _steps: dict[bytes, Step] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def text(self, number: int) -> str:
+        """The observation at this place in the order, from 0."""
+        index, position = self.order[number]
+        line = self.model.likelihoods[index]
+        if self.words:
+            return self.words[int(np.atleast_1d(line.observed.value)[position])]
+        assert line.outcome is not None
+        value = np.atleast_1d(line.outcome.values)[position]
+        word = line.outcome.labels[int(value)] if line.outcome.labels else f"{value:.4g}"
+        is_censored = line.censored and np.atleast_1d(line.censored.value)[position]
+        return word + ("+" if is_censored else "")
+
+    def given(self, count: int) -> Model:
+        """The model with only the first so many observations."""
+        seen = self.order[:count]
+        chosen = [seen[seen[:, 0] == index, 1] for index in range(len(self.model.likelihoods))]
+        pairs = zip(self.model.likelihoods, chosen, strict=True)
+        lines = tuple(at_elements(line, positions) for line, positions in pairs if len(positions))
+        return replace(self.model, likelihoods=lines)
+
+    def step(self, count: int) -> Step:
+        """For one thread at a time, since the latest steps are remembered."""
+        key = np.sort(self.order[:count] @ (1 << 40, 1)).tobytes()
+        self._steps[key] = self._steps.pop(key, None) or self._fitted(count)
+        if len(self._steps) > _REMEMBERED:
+            del self._steps[next(iter(self._steps))]
+        return self._steps[key]
+
+    def _fitted(self, count: int) -> Step:
+        flat = [prior for prior in self.model.priors if not prior.distribution.proper]
+        needed = sum(prior.parameters[0].node.size for prior in flat)
+        if flat and count <= min(needed, len(self) - 1):
+            names = listed([prior.parameters[0].name for prior in flat], 3)
+            return Step(count, None, f"An improper prior ({names}) needs more observations first.")
+        try:
+            model = self.given(count) if count else self.model
+            fit = refit(self.source, model, prior_only=not count)
+        except InputError as error:
+            return Step(count, None, error.cause)
+        problem = "" if is_sound(fit) else "This step's fit is rough: its verdict is bad."
+        return Step(count, fit, problem)
+
+    def landmarks(self, most: int) -> list[int]:
+        """Every count from 1 or, if there are too many, counts that grow by a steady factor."""
+        counts = [0]
+        for left in range(min(most, len(self)), 0, -1):
+            factor = (len(self) / max(counts[-1], 1)) ** (1 / left) if counts[-1] else 0
+            counts.append(
+                min(max(round(counts[-1] * factor), counts[-1] + 1), len(self) - left + 1)
+            )
+        return [*counts[1:-1], len(self)]
+
+    def shuffled(self, seed: int) -> Updating:
+        return replace(self, order=np.random.default_rng(seed).permutation(self.order))
+
+    def plus(self, typed: str) -> Updating:
+        """With one more observation: a bare value, or `y=4.2, x=6` where there are predictors."""
+        line = self._observation(typed.strip())
+        lines = self.model.likelihoods
+        return Updating(
+            self.source,
+            replace(self.model, likelihoods=(*lines, line)),
+            np.vstack([self.order, [len(lines), 0]]),
+            self.words,
+            self.added + 1,
+            dict(self._steps),
+        )
+
+    def _observation(self, typed: str) -> Likelihood:
+        assert self.source.model is not None
+        first = self.model.likelihoods[0]
+        if self.words and not any(node.dim for node in first.distribution.nodes):
+            if typed not in self.words:
+                raise InputError(f"An observation is {self.words[1]} or {self.words[0]}.")
+            return _observed(self.model, at_elements(first, np.array([0])), self.words.index(typed))
+        values = dict(read_request(typed).values) if "=" in typed else {first.name: typed}
+        name = next((line.name for line in self.model.likelihoods if line.name in values), None)
+        if name is None:
+            raise InputError(f"The observation has no {first.name}.", f"Add {first.name}=...")
+        outcome = outcome_of(self.source.model, name)
+        word = values[name] if name in outcome.inputs else values.pop(name)
+        new = at(replace(outcome.model, likelihoods=outcome.lines), typed_table(outcome, values))
+        if new.unseen:
+            raise Refusal("That level is not in the data.", "Add the row to the table, and run.")
+        [line] = new.likelihoods
+        line = replace(line, outcome=outcome.lines[0].outcome)
+        return _observed(self.model, line, _on_model_scale(line, word, dict(outcome.labels)))
+
+    @property
+    def has_buttons(self) -> bool:
+        """Whether a new observation is just one of two words."""
+        nodes = self.model.likelihoods[0].distribution.nodes
+        return self.words is not None and not any(node.dim for node in nodes)
+
+    def describe(self, count: int, most: int = 14) -> str:
+        """The latest observations, as `W L W W`."""
+        shown = " ".join(self.text(number) for number in range(max(count - most, 0), count))
+        return ("… " if count > most else "") + shown if count else counted(0, "observation")
+
+
+def updating(fit: Fit) -> Updating:
+    """In the order of the rows. A lone count of successes is played as its trials."""
+    model = observed_model_of(fit, "play in")
+    words = None
+    if len(model.likelihoods) == 1:
+        [line] = model.likelihoods
+        if trials := _as_trials(model, line):
+            line, words = trials
+            model = replace(model, likelihoods=(line,))
+        elif is_family(line.distribution, "Bernoulli") and line.censored is None:
+            words = "0", "1"
+    lines = model.likelihoods
+    order = np.concatenate(
+        [
+            np.c_[np.full(len(line.rows), at), np.arange(len(line.rows))]
+            for at, line in enumerate(lines)
+        ]
+    )
+    by_row = np.argsort(np.concatenate([line.rows for line in lines]), kind="stable")
+    return Updating(fit, model, order[by_row], words)
+
+
+def _as_trials(model: Model, line: Likelihood) -> tuple[Likelihood, tuple[str, str]] | None:
+    if len(line.rows) > 1 or not is_family(line.distribution, "Binomial") or line.censored:
+        return None
+    n, p = line.distribution.nodes
+    if not n.is_data or p.dim or not 0 < n.value.item() <= _MOST_TRIALS:
+        return None
+    values, words = _sequence(
+        model, line.name, int(line.observed.value.item()), int(n.value.item())
+    )
+    return replace(
+        line,
+        observed=data(values, Dim("trial", len(values))),
+        distribution=FAMILIES["Bernoulli"](p),
+        rows=np.arange(len(values)),
+        outcome=Column(line.name, values),
+    ), words
+
+
+def _sequence(model: Model, name: str, hits: int, trials: int) -> tuple[Array, tuple[str, str]]:
+    """The order that a comment spells out, such as W L W W, or else successes evenly spread."""
+    for comment in parse(model.text).comments:
+        for run in re.findall(r"\b\w(?:[ ,]+\w\b)+", comment.text):
+            letters = re.findall(r"\w", run)
+            for hit in (name[0], "1"):
+                others = set(letters) - {hit}
+                if len(letters) == trials and letters.count(hit) == hits and len(others) == 1:
+                    return np.array([float(each == hit) for each in letters]), (others.pop(), hit)
+    spread = np.diff(np.ceil(np.arange(trials + 1) * hits / trials))
+    return spread, ("0", "1")
+
+
+def _on_model_scale(line: Likelihood, word: str, labels: dict[float, str]) -> float:
+    if labels:
+        if word not in labels.values():
+            raise InputError(f"{line.name} is never {word}.", f"Use {listed([*labels.values()])}.")
+        return next(place for place, label in labels.items() if label == word)
+    value = label_number(word)
+    if value is None or not np.isfinite(value):
+        raise InputError(f"{line.name} is a number, and {word or 'nothing'} is not.", "Type one.")
+    if line.categories is not None:
+        return next((k for k, each in enumerate(line.categories, 1) if each == value), np.nan)
+    with np.errstate(all="ignore"):
+        return float(
+            _APPLY[line.transform.name](value - line.transform.centre) / line.transform.spread
+        )
+
+
+_APPLY = {
+    None: np.positive,
+    "standardize": np.positive,
+    "center": np.positive,
+    "log": np.log,
+    "log10": np.log10,
+    "sqrt": np.sqrt,
+    "logit": lambda x: np.log(x) - np.log1p(-x),
+}
+
+
+def _observed(model: Model, line: Likelihood, value: float) -> Likelihood:
+    low, high = line.distribution.limits()
+    if not (np.isfinite(value) and low <= value <= high) or (
+        line.distribution.discrete and value % 1
+    ):
+        raise InputError(f"{line.name} cannot take that value in this model.", "Type another.")
+    alone = replace(model, likelihoods=(line,))
+    return with_outcomes(alone, {0: np.array([float(value)])}).likelihoods[0]
