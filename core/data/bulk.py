@@ -60,7 +60,7 @@ def read_body(
             sep=delimiter,
             header=None,
             skiprows=head[0].line - 1,
-            dtype={at: "float64" if at in bare else "category" for at in range(len(samples))},
+            dtype={at: "float64" if at in bare else "object" for at in range(len(samples))},
             decimal=mark,
             keep_default_na=False,
             na_values={at: list(MISSING_ANYWHERE) for at in bare},
@@ -80,7 +80,8 @@ def read_body(
             columns.append(Column("", values, decimal=sign))
             is_blank &= np.isnan(values)
             continue
-        words, codes = frame[at].cat.categories.tolist(), frame[at].cat.codes.to_numpy()
+        codes, distinct = pandas.factorize(frame[at].to_numpy())
+        words = distinct.tolist()
         if codes.min() < 0 or (at == 0 and any(is_comment([word]) for word in words)):
             return None
         columns.append(_from_words(words, codes, reading))

@@ -46,9 +46,9 @@ def lacks_row_names(header: Header, delimiter: str, quotes_them: bool) -> bool:
     first = [row[0].strip() for row in rows]
     if quotes_them or (len(rows) > 1 and first == [str(n + 1) for n in range(len(rows))]):
         return True
-    # Elsewhere a comma after a number may be a decimal comma.
-    distinct = len(set(first)) == len(first)
-    return distinct and (delimiter != "," or not any(map(is_number, first)))
+    # A comma may also be a decimal comma, or part of a name such as `Lee, K`.
+    is_separate = delimiter != "," or (len(header.names) > 1 and not any(map(is_number, first)))
+    return is_separate and len(set(first)) == len(first)
 
 
 def _find(head: list[Row]) -> int | None:

@@ -100,9 +100,11 @@ def _find_layout(text: str, name: str, reading: Reading) -> tuple[str, Header]:
 
 
 def _is_one_column(header: Header, delimiter: str) -> bool:
-    """One name over rows like `7,25`."""
-    cells = (delimiter.join(row.cells).strip() for row in header.body if len(row.cells) > 1)
-    return len(header.names) == 1 and any(map(is_number, cells))
+    """One name over rows like `7,25` or `Lee, K`."""
+    rows = [row.cells for row in header.body if len(row.cells) > 1]
+    return len(header.names) == 1 and any(
+        is_number(delimiter.join(row).strip()) or not any(map(is_number, row)) for row in rows
+    )
 
 
 def _cut_sheet(raw: bytes, name: str, reading: Reading) -> Cut:

@@ -41,7 +41,11 @@ def read_bytes(path: Path | str) -> bytes:
 def decode(raw: bytes, place: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Scoring how much like prose it looks is turned down to nothing: on tables and models it takes
+    # a UTF-8 σ for Windows-1252's Ïƒ, and refuses a Windows-1252 °C.
+    match = from_bytes(
+        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=100
+    ).best()
     if match is None or "\0" in str(match):
         raise InputError(
             "This is not text in UTF-8, UTF-16 or Windows-1252.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from core.files.draws.combine import combine, with_counts_marked
 from core.fit import Fit
 
 _NETCDF_SIGNATURES = (b"\x89HDF", b"CDF\x01", b"CDF\x02")
+_LONGEST_SILENCE = 3_600  # seconds; a run that was killed never writes its ending
 _OPENING_BYTES = 20_000
 _SAMPLER_NAMES = re.compile(
     rb"(?m)(^|[,;\t\" ])(\.chain|\.iteration|\.draw|lp__|chain__|chain[\",;\t ]+draw)"
@@ -32,9 +34,13 @@ def holds_draws(path: Path | str) -> bool:
 
 
 def is_being_written(paths: Sequence[Path | str]) -> bool:
-    """Whether these are the files of a CmdStan run that has not reached its end."""
-    return all(cmdstan.wrote(_opening(path)) for path in paths) and not all(
-        map(cmdstan.has_ended, paths)
+    """Whether these are the files of a CmdStan run that is unfinished, and was lately at work."""
+    openings = [opening for opening in map(_opening, paths) if opening]
+    if not openings or not all(map(cmdstan.wrote, openings)):
+        return False
+    return any(
+        not cmdstan.has_ended(path) and time.time() - Path(path).stat().st_mtime < _LONGEST_SILENCE
+        for path in paths
     )
 
 

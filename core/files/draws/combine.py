@@ -100,7 +100,7 @@ def _copies(chains: Sequence[Chain]) -> list[str]:
     moving = [
         (number, chain.draws[:1_000, :20].tobytes())
         for number, chain in enumerate(chains, 1)
-        if len(chain.draws) > 20 and (chain.draws[:20, :20] != chain.draws[0, :20]).any()
+        if len(chain.draws) >= 20 and (chain.draws[:20, :20] != chain.draws[0, :20]).any()
     ]
     for (one, draws), (other, same) in combinations(moving, 2):
         if draws == same:

@@ -1,0 +1,34 @@
+import errno
+import os
+import sys
+
+import pytest
+
+from core.errors import InputError
+from core.files.atomic import atomic_path, write_text
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_litter(tmp_path):
+    path = tmp_path / "plot.svg"
+    write_text(path, "old")
+    with pytest.raises(InputError, match=r"plot\.svg: .*no space"), atomic_path(path) as draft:
+        assert draft.suffix == ".svg"
+        draft.write_text("half of the new")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("plot.svg", "old")]
+
+
+@pytest.mark.parametrize("name", ["absent/plot.svg", "."])
+def test_a_place_that_takes_no_file_gets_a_message(tmp_path, name):
+    with pytest.raises(InputError, match="folder"):
+        write_text(tmp_path / name, "text")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and modes")
+def test_a_link_and_a_private_mode_are_kept(tmp_path):
+    path, link = tmp_path / "private.txt", tmp_path / "link.txt"
+    path.touch(0o600)
+    link.symlink_to(path)
+    write_text(link, "new")
+    assert link.is_symlink() and path.read_text() == "new"
+    assert path.stat().st_mode & 0o777 == 0o600
