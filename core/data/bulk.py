@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import numbers
-from core.data.cells import MISSING_ANYWHERE, Cells, clean, interpret_column
+from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, clean, interpret_column
 from core.data.reading import Mark, Reading
 from core.data.rows import Row, is_comment
 from core.data.table import Column, Layout
@@ -53,14 +53,15 @@ def read_body(
     mark = marks.pop() if len(marks) == 1 else None
     if mark is None or mark == delimiter:
         return None
-    bare = {at for at, sample in enumerate(samples) if _is_bare(sample, mark)}
+    dtypes = [_dtype(sample, mark) for sample in samples]
+    bare = {at for at, dtype in enumerate(dtypes) if dtype == "float64"}
     try:
         frame = pandas.read_csv(
             path,
             sep=delimiter,
             header=None,
             skiprows=head[0].line - 1,
-            dtype={at: "float64" if at in bare else "object" for at in range(len(samples))},
+            dtype=dict(enumerate(dtypes)),
             decimal=mark,
             keep_default_na=False,
             na_values={at: list(MISSING_ANYWHERE) for at in bare},
@@ -80,9 +81,11 @@ def read_body(
             columns.append(Column("", values, decimal=sign))
             is_blank &= np.isnan(values)
             continue
-        codes, distinct = pandas.factorize(frame[at].to_numpy())
+        codes, distinct = pandas.factorize(frame[at])
         words = distinct.tolist()
-        if codes.min() < 0 or (at == 0 and any(is_comment([word]) for word in words)):
+        if codes.min() < 0 or not all(isinstance(word, str) for word in words):
+            return None
+        if at == 0 and any(is_comment([word]) for word in words):
             return None
         columns.append(_from_words(words, codes, reading))
         is_blank &= np.array([not word.strip() for word in words])[codes]
@@ -91,12 +94,14 @@ def read_body(
     return columns if is_regular else None
 
 
-def _is_bare(sample: tuple[str, ...], mark: Mark) -> bool:
-    known = [cell for cell in sample if cell not in MISSING_ANYWHERE]
-    return bool(known) and all(
-        _NUMBER[mark].fullmatch(cell) and not (cell.isdecimal() and len(cell) > 15)
-        for cell in known
-    )
+def _dtype(sample: tuple[str, ...], mark: Mark) -> str:
+    known = {cell for cell in sample if cell not in MISSING_ANYWHERE}
+    is_identifier = any(cell.isdecimal() and len(cell) > 15 for cell in known)
+    if known and all(map(_NUMBER[mark].fullmatch, known)) and not is_identifier:
+        return "float64"
+    # Categories are quicker than objects, but pandas converts those that look like values.
+    has_values = any(numbers.is_number(cell) or cell.lower() in TRUTH for cell in known)
+    return "object" if has_values or 2 * len(known) > len(sample) else "category"
 
 
 def _from_words(words: list[str], codes: NDArray[np.integer], reading: Reading) -> Cells:
