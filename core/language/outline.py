@@ -12,6 +12,7 @@ from core.language.canonical import read_lines
 from core.language.functions import CONSTANTS, is_lag, is_summary
 from core.language.lines import Line
 from core.language.printing import notation
+from core.language.spellings import parts
 from core.language.subscripts import ROW, without_subscripts
 from core.language.syntax import Call, Expression, Name, Program
 
@@ -125,8 +126,11 @@ class Outline:
     def _needs(self, line: Line) -> list[Line]:
         names = (*self.uses[line], *line.index_names)
         needed = [self.declared[name] for name in names if name in self.declared]
-        if line.role == "parameter" and line.distribution.name.text == "Density":
-            return [other for other in needed if other is not line]
+        if line.role == "parameter" and line in needed:
+            shapes = [c.values[0] for c in parts(line.distribution) if c.name.text == "Density"]
+            in_shapes = {name for shape in shapes for name in syntax.names_in(shape)}
+            if all(name in in_shapes for name in line.mentions() if name.text == line.name):
+                return [other for other in needed if other is not line or line.names[1:]]
         return needed
 
     def _in_order(self) -> list[Line]:
@@ -211,8 +215,8 @@ class Outline:
                     "Use a column of labels or whole numbers.",
                     place=name.span,
                 )
-        parts = (*own, *line.indices, *line.expressions)
-        return self._common(found for part in parts for found in self.per_row_names(part))
+        read = (*own, *line.indices, *line.expressions)
+        return self._common(found for part in read for found in self.per_row_names(part))
 
     def _find_lengths(self) -> None:
         ordered = [*self.order, *(line for line in self.lines if line.role in _LEAVES)]

@@ -1,0 +1,450 @@
+"""What writing a Stan program and a PyMC script have in common: names, data and formulas.
+
+Arithmetic is written out as the user wrote it. Whatever needs the table itself (text, levels, lags,
+means) is worked out here and handed over as data.
+"""
+
+from __future__ import annotations
+
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from core.cancel import checkpoint
+from core.distributions import FAMILIES, Density
+from core.files.programs.names import Names, legal, remark
+from core.fit import Array
+from core.graph import data, substitute
+from core.language import syntax
+from core.language.distributions import Binder
+from core.language.evaluator import Evaluator
+from core.language.functions import ELEMENTWISE, is_summary
+from core.language.lines import Line
+from core.language.places import Levels, Place, Rows
+from core.language.printing import ATOM, COMPARISON, PRODUCT, SIGN, SUM, notation, rank
+from core.language.syntax import Call, Expression, Index, Name
+from core.language.wording import number_text
+from core.model import Likelihood, Model
+
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    rank: int = ATOM
+    kind: Literal["int", "real", "vector"] = "real"
+    link: tuple[str, Code] | None = None  # the link that this undoes, and what it is applied to
+
+    def __str__(self) -> str:
+        return self.text
+
+    def within(self, rank: int) -> str:
+        return f"({self.text})" if self.rank < rank else self.text
+
+    @property
+    def is_vector(self) -> bool:
+        return self.kind == "vector"
+
+
+@dataclass(frozen=True)
+class Datum:
+    name: str
+    place: Place
+    values: Array
+    is_whole: bool
+    note: str = ""
+
+
+def applied(template: str, *arguments: Code, rank: int = ATOM) -> Code:
+    kind: Literal["real", "vector"] = "vector" if any(a.is_vector for a in arguments) else "real"
+    return Code(template.format(*arguments), rank, kind)
+
+
+def is_test(node: Expression) -> bool:
+    return rank(node) <= COMPARISON
+
+
+def wrapped(line: str, indent: str) -> list[str]:
+    """Long code, broken at spaces, with any comment left whole."""
+    if len(indent + line) <= WIDTH or line.startswith(("#", "//")):
+        return [indent + line]
+    return textwrap.wrap(
+        line,
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent + " " * (4 + len(line) - len(line.lstrip())),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def unhalved(call: Call) -> Call:
+    """HalfNormal(sd) as Normal(0, sd) T[0, ], and so on; Flat between two bounds as Uniform."""
+    name, cut, zero = call.name.text, call.truncation, syntax.Number(0, call.span)
+    if name.startswith("Half") and (whole := FAMILIES.get(name.removeprefix("Half"))):
+        given = iter(call.values)
+        values = [zero if a.name == whole.location else next(given) for a in whole.arguments]
+        low = _extreme("max", cut.low if cut else None, zero)
+        cut = syntax.Truncation(low, cut.high if cut else None, call.span)
+        call = replace(syntax.call_of(whole.name, values, call.span), truncation=cut)
+    if call.name.text == "Flat" and cut and cut.low and cut.high:
+        return syntax.call_of("Uniform", [cut.low, cut.high], call.span)
+    return call
+
+
+class Writer(ABC):
+    RESERVED: ClassVar[Collection[str]]
+    FUNCTIONS: ClassVar[dict[str, str]]  # a template for each
+    FIRST: ClassVar[int]  # the position of a vector's first element
+
+    def __init__(self, model: Model, noncentred: Collection[str]) -> None:
+        assert model.scope is not None
+        self.model, self.scope, self.outline = model, model.scope, model.scope.outline
+        self.noncentred = noncentred
+        self.evaluator = Evaluator(model.scope)
+        self.evaluator.lenient = True
+        settled = dict(zip(self.outline.lines, model.lines, strict=True))
+        self.order = [settled[line] for line in self.outline.order if line.role != "data"]
+        self.names = Names(self.RESERVED)
+        own = [name.text for line in self.order for name in line.names]
+        # Names that are legal as they stand choose first, so that they are never changed.
+        self.own = {name: self.names.new(name) for name in sorted(own, key=lambda n: legal(n) != n)}
+        self.data: dict[tuple[object, ...], Datum] = {}
+        self.place_names: dict[Rows | Levels, str] = {}
+        self.defined: dict[tuple[str, Place], Code] = {}
+        self.stand_ins: dict[str, Code] = {}  # a Density's own variable
+
+    @abstractmethod
+    def files(self) -> dict[str, str]: ...
+
+    @abstractmethod
+    def define(self, line: Line, name: str, place: Place) -> Code:
+        """Write `name =` the line's formula, before any link is undone."""
+
+    @abstractmethod
+    def reference(self, name: str, place: Place, *, is_whole: bool = False) -> Code:
+        """How a formula reads something that has a value for each element of `place`."""
+
+    @abstractmethod
+    def gathered(self, vector: str, positions: Datum | Sequence[int]) -> Code:
+        """Elements of a vector: one for each of the positions, or the single one at them."""
+
+    @abstractmethod
+    def operation(self, sign: str, left: Code, right: Code) -> Code: ...
+
+    @abstractmethod
+    def test(self, node: Expression, place: Place) -> Code:
+        """A comparison or a logical operation, as a truth value."""
+
+    @abstractmethod
+    def choice(self, test: Code, yes: Code, no: Code) -> Code: ...
+
+    @abstractmethod
+    def as_number(self, test: Code) -> Code: ...
+
+    def story(self, mark: str) -> list[str]:
+        """The model as it was written, for the head of the program."""
+        lines = [remark(line) for line in self.model.text.splitlines()]
+        return [f"{mark}   {line}" for line in lines if line]
+
+    def place_of(self, line: Line) -> Place:
+        if not line.indices:
+            return None
+        levels = self.evaluator.levels_of(self.outline.declared[line.name])
+        return levels.rows if levels.dim is levels.rows.dim else levels
+
+    def rows_of(self, likelihood: Likelihood) -> Rows | None:
+        assert likelihood.line is not None
+        length = self.outline.lengths.get(likelihood.line)
+        if length is None:
+            return None
+        used = self.scope.used(length)
+        return used if len(likelihood.rows) == used.dim.size else used.at(likelihood.rows)
+
+    def place_name(self, place: Rows | Levels) -> str:
+        if place not in self.place_names:
+            wish = "_".join(place.names) if isinstance(place, Levels) else "row"
+            others = set(self.place_names.values())
+            tries = (legal(wish) + (f"_{k}" if k > 1 else "") for k in range(1, len(others) + 2))
+            taken = {other.casefold() for other in others}
+            self.place_names[place] = next(name for name in tries if name.casefold() not in taken)
+        return self.place_names[place]
+
+    def datum(
+        self, wish: str, place: Place, values: Array, *, is_whole: bool = False, note: str = ""
+    ) -> Datum:
+        key = wish, note, place, is_whole
+        if key not in self.data:
+            # A value that is not finite can only lie in a branch that its row never takes.
+            values = np.nan_to_num(values, nan=1, posinf=1, neginf=1)
+            if place:
+                self.place_name(place)
+                values = np.broadcast_to(values, place.dim.size)
+            name = self.names.new(wish)
+            note = note or ("" if name.rstrip("_") == wish else wish)
+            self.data[key] = Datum(name, place, values, is_whole, remark(note))
+        return self.data[key]
+
+    def given(self, node: Expression, place: Place, *, is_whole: bool = False) -> Code:
+        """Data, worked out here."""
+        values = self.evaluator.node(node, place).value
+        if isinstance(node, syntax.Number):
+            return self.number(node.value)
+        line = self.outline.declared.get(node.text) if isinstance(node, Name) else None
+        note = str(line) if line and not self.outline.is_typed_in(line.name) else ""
+        if not values.ndim:
+            place, is_whole = None, bool(values % 1 == 0 and abs(values) < 2**31)
+        wish = node.text if isinstance(node, Name) else notation(node)
+        datum = self.datum(wish, place, values, is_whole=is_whole, note=note)
+        return self.reference(datum.name, place, is_whole=is_whole)
+
+    def outcome(self, likelihood: Likelihood, place: Place) -> Code:
+        function, is_whole = likelihood.transform.name, likelihood.distribution.discrete
+        wish = f"{function}({likelihood.name})" if function else likelihood.name
+        note = "" if likelihood.categories is None else "the category's rank"
+        values = self.observed_values(likelihood)
+        is_whole |= place is None and bool(values % 1 == 0 and abs(values) < 2**31)
+        datum = self.datum(wish, place, values, is_whole=is_whole, note=note)
+        return self.reference(datum.name, place, is_whole=is_whole)
+
+    def observed_values(self, likelihood: Likelihood) -> Array:
+        return np.asarray(likelihood.observed.value)
+
+    def number(self, value: float) -> Code:
+        is_whole = value % 1 == 0 and abs(value) < 2**31
+        text = number_text(value) if is_whole else repr(float(value))
+        return Code(text, SIGN if value < 0 else ATOM, "int" if is_whole else "real")
+
+    def is_data(self, node: Expression) -> bool:
+        names = {name.text for name in syntax.names_in(node)}
+        return names.isdisjoint(self.outline.varying) and names.isdisjoint(self.stand_ins)
+
+    def whole(self, node: Expression, place: Place) -> Code:
+        """An argument that is a count."""
+        return (
+            self.given(node, place, is_whole=True) if self.is_data(node) else self.code(node, place)
+        )
+
+    def code(self, node: Expression, place: Place) -> Code:
+        if isinstance(node, syntax.Number):
+            return self.number(node.value)
+        if self.is_data(node) and not self._is_arithmetic(node, place):
+            return self.given(node, place)
+        if is_test(node):
+            return self.as_number(self.test(node, place))
+        match node:
+            case Name():
+                return self._named(node, place)
+            case Index():
+                return self._indexed(node, place)
+            case syntax.Unary():
+                operand = self.code(node.operand, place)
+                return Code(f"-{operand.within(SIGN + 1)}", SIGN, operand.kind)
+            case syntax.Binary():
+                return self.operation(
+                    "^", self.code(node.left, place), self.code(node.right, place)
+                )
+            case syntax.Chain():
+                result = self.code(node.operands[0], place)
+                for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+                    result = self.operation(sign, result, self.code(operand, place))
+                return result
+        assert isinstance(node, Call)
+        if node.name.text == "ifelse":
+            yes, no = (self.code(part, place) for part in node.values[1:])
+            return self.choice(self.truth(node.values[0], place), yes, no)
+        return self.function(node.name.text, *(self.code(part, place) for part in node.values))
+
+    def function(self, name: str, *arguments: Code) -> Code:
+        code = applied(self.FUNCTIONS[name], *arguments)
+        link = {"inv_logit": "logit", "exp": "log"}.get(name)
+        return replace(code, link=(link, arguments[0])) if link else code
+
+    def arithmetic(self, sign: str, spelled: str, left: Code, right: Code) -> Code:
+        own = SUM if sign in "+-" else PRODUCT
+        text = f"{left.within(own)} {spelled} {right.within(own + 1)}"
+        return Code(text, own, "vector" if left.is_vector or right.is_vector else "real")
+
+    def bracketed(self, node: Expression, place: Place, rank: int) -> Code:
+        code = self.code(node, place)
+        return replace(code, text=code.within(rank), rank=max(rank, code.rank))
+
+    def truth(self, node: Expression, place: Place) -> Code:
+        if is_test(node) and not self.is_data(node):
+            return self.test(node, place)
+        return self.test(syntax.Binary("!=", node, syntax.Number(0, node.span), node.span), place)
+
+    def _is_arithmetic(self, node: Expression, place: Place) -> bool:
+        if isinstance(node, Call):
+            is_plain = node.name.text in (*ELEMENTWISE, "min", "max") and not is_summary(node)
+        else:
+            is_plain = isinstance(node, syntax.Chain | syntax.Binary | syntax.Unary)
+        if not is_plain or is_test(node):
+            return False
+        parts = (node, *syntax.children(node))
+        return all(np.isfinite(self.evaluator.node(part, place).value).all() for part in parts)
+
+    def _named(self, name: Name, place: Place) -> Code:
+        if name.text in self.stand_ins:
+            return self.stand_ins[name.text]
+        line = self.outline.declared[name.text]
+        if line.indices:
+            return self._indexed(Index(name, line.indices, name.span), place)
+        if not line.per_row:
+            return Code(self.own[name.text])
+        code = self.defined[name.text, place]
+        return self.unlinked(line, self.reference(code.text, place) if code.is_vector else code)
+
+    def unlinked(self, line: Line, code: Code) -> Code:
+        inverse = {"logit": "inv_logit", "log": "exp", "probit": "Phi", "cloglog": "inv_cloglog"}
+        return self.function(inverse[line.function], code) if line.function else code
+
+    def _indexed(self, index: Index, place: Place) -> Code:
+        name = index.name.text
+        line = self.outline.declared.get(name)
+        if name in self.scope.elements:
+            return self.gathered(self.own[name], [int(notation(i)) - 1 for i in index.indices])
+        if name in self.stand_ins or line is None or not line.indices:
+            return self._named(index.name, place)
+        levels = self.evaluator.levels_of(line)
+        positions = self.evaluator.settled(lambda: self.evaluator.positions(index, levels, place))
+        if not positions.ndim:
+            return self.gathered(self.own[name], [int(positions)])
+        if place is self.place_of(line) and np.array_equal(positions, np.arange(len(positions))):
+            return self.reference(self.own[name], place)
+        wish = "_".join(map(notation, index.indices))
+        note = f"position among the levels of {' by '.join(levels.names)}"
+        datum = self.datum(f"{wish}_id", place, positions + self.FIRST, is_whole=True, note=note)
+        return self.gathered(self.own[name], datum)
+
+    def prepare(self, expressions: Iterable[Expression], place: Place) -> None:
+        """Write the per-row definitions that these expressions need there, inner ones first."""
+        checkpoint()
+        needed = {name.text for part in expressions for name in syntax.names_in(part)}
+        wanted = []
+        for line in reversed(self.order):
+            is_local = line.role == "definition" and line.per_row and not line.indices
+            if is_local and line.name in needed and (line.name, place) not in self.defined:
+                needed.update(line.uses)
+                wanted.append(line)
+        for line in reversed(wanted):
+            name = self.own[line.name]
+            if line.function:
+                name = self.names.new(f"{line.function}_{line.name}")
+            elif any(other == line.name for other, _ in self.defined):
+                name = self.names.new(line.name)
+            self.defined[line.name, place] = self.define(line, name, place)
+
+    def shape(self, call: Call, line: Line, x: Code, place: Place) -> Code:
+        """The height of a Density or a Sketch at `x`."""
+        if call.name.text == "Sketch":
+            low, high, heights = call.values
+            assert isinstance(heights, syntax.Items)
+            values = [float(self.evaluator.node(part, None).value) for part in heights.items]
+            return self.sketch(x, self.code(low, None), self.code(high, None), values)
+        self.stand_ins[line.name] = x
+        try:
+            return self.code(call.values[0], place)
+        finally:
+            self.stand_ins.clear()
+
+    @abstractmethod
+    def sketch(self, x: Code, low: Code, high: Code, heights: list[float]) -> Code: ...
+
+    def log_area(self, call: Call, line: Line) -> Code:
+        """The constant that normalises a Density or a Sketch, which matters in a mixture."""
+        shaped = Binder(self.evaluator, line, None).distribution(replace(call, truncation=None))
+        assert isinstance(shaped, Density)
+        normalised = Binder(self.evaluator, line, None).distribution(call)
+        inside = data(normalised.quantile({}, np.array([[0.371]]))[0, 0])
+        height = substitute([shaped.shape], {shaped.of: inside})[0]
+        return self.number(float(np.log(height.value) - normalised.log_density(inside).value))
+
+    def bounds(self, call: Call) -> tuple[Expression | None, Expression | None]:
+        """The ends of a distribution's support, as expressions."""
+        low, high = self._untruncated_bounds(call)
+        cut = call.truncation
+        if cut:
+            low, high = _extreme("max", low, cut.low), _extreme("min", high, cut.high)
+        return low, high
+
+    def _untruncated_bounds(self, call: Call) -> tuple[Expression | None, Expression | None]:
+        name, values = call.name.text, call.values
+        if name in ("Density", "Sketch"):
+            return (values[1], values[2]) if name == "Density" else (values[0], values[1])
+        if name == "Mixture":
+            first, second = (self.bounds(part) for part in values[1:] if isinstance(part, Call))
+            return (
+                first[0] and second[0] and _extreme("min", first[0], second[0]),
+                first[1] and second[1] and _extreme("max", first[1], second[1]),
+            )
+        if name not in FAMILIES:
+            return None, None
+        stand_ins = [data(0) for _ in values]
+        low, high = (
+            edge
+            and (
+                values[stand_ins.index(edge)]
+                if edge in stand_ins
+                else syntax.Number(float(edge.value), call.span)
+            )
+            for edge in FAMILIES[name](*stand_ins).support()
+        )
+        return low, high
+
+    def arguments(self, call: Call, place: Place) -> dict[str, Code]:
+        """A family's arguments by name."""
+        return {
+            argument.name: (self.whole if argument.domain in ("count", "whole") else self.code)(
+                value, place
+            )
+            for argument, value in zip(FAMILIES[call.name.text].arguments, call.values, strict=True)
+        }
+
+    def standard_form(self, line: Line) -> tuple[Call, Expression, Expression] | None:
+        """For a non-centred prior: the same with no shift or stretch, its location and its scale."""
+        call, family = line.distribution, FAMILIES.get(line.distribution.name.text)
+        if line.name not in self.noncentred or call.truncation or not family:
+            return None
+        if not family.location or not family.scale:
+            return None
+        named = dict(zip((a.name for a in family.arguments), call.values, strict=True))
+        unit = named | {
+            family.location: syntax.Number(0, call.span),
+            family.scale: syntax.Number(1, call.span),
+        }
+        standard = syntax.call_of(family.name, unit.values(), call.span)
+        return standard, named[family.location], named[family.scale]
+
+    def shifted(self, line: Line, raw: Code, location: Code, scale: Code) -> Code:
+        family = FAMILIES.get(line.distribution.name.text)
+        on_log_scale = family is not None and family.on_log_scale
+        value = self.operation("*", scale, self.function("log", raw) if on_log_scale else raw)
+        value = value if location.text == "0" else self.operation("+", location, value)
+        return self.function("exp", value) if on_log_scale else value
+
+    def effects(self, written: Expression, line: Line) -> tuple[Expression, ...]:
+        """An MVNormal's means or scales, one for each effect."""
+        return written.items if isinstance(written, syntax.Items) else (written,) * len(line.names)
+
+    def correlation_name(self, line: Line) -> str | None:
+        """The LKJ matrix that an MVNormal uses, unless it is given a single correlation."""
+        written = line.distribution.values[2]
+        is_matrix = isinstance(written, Name) and written.text in self.scope.elements
+        return written.text if isinstance(written, Name) and is_matrix else None
+
+    def matrix_size(self, line: Line) -> int:
+        return int([*self.scope.elements[line.name]][-1][1])
+
+
+def _extreme(kind: str, one: Expression | None, other: Expression | None) -> Expression | None:
+    if one is None or other is None or notation(one) == notation(other):
+        return one or other
+    if isinstance(one, syntax.Number) and isinstance(other, syntax.Number):
+        return one if (one.value > other.value) == (kind == "max") else other
+    return syntax.call_of(kind, [one, other], one.span)
