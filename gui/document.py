@@ -12,16 +12,21 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from core.data.table import Table
+from core.diagnostics.selection import Selection, select
 from core.errors import Edit, InputError
 from core.fit import Fit
 from core.settings import Settings
+from gui.assessor import Assessor
 from gui.jobs import Jobs
 
 if TYPE_CHECKING:
+    from core.diagnostics.findings import Verdict
+    from core.diagnostics.summary import Summary
     from core.examples import Example
     from core.model import Model
 
 _TYPING_PAUSE_MS = 120
+_COSTLY_SECONDS = 2.0  # a fit that took longer is work to ask about before it is discarded
 
 
 class Document(QObject):
@@ -30,6 +35,7 @@ class Document(QObject):
     Everything that it holds apart from `text_document` is immutable, so may be handed to a job.
     """
 
+    about_to_be_replaced = Signal()
     replaced = Signal()  # another example, file or project was opened; follows the signals below
     text_changed = Signal()
     table_changed = Signal()
@@ -66,15 +72,16 @@ class Document(QObject):
         self.text_document.setDocumentLayout(QPlainTextDocumentLayout(self.text_document))
         self.text = ""
         self.table: Table | None = None
-        self.table_source: Any = None  # the file and how it was read
         self.model: Model | None = None  # None while the text has a mistake
         self.error: InputError | None = None
         self.settings = Settings()
         self.prob = 0.89
+        self.latest_fit: Fit | None = None  # the last run, even while a kept fit is shown
         self.whole_fit: Fit | None = None
         self.fit: Fit | None = None  # `whole_fit` less the dropped draws and chains
-        self.summary: Any = None
-        self.verdict: Any = None
+        self.summary: Summary | None = None
+        self.verdict: Verdict | None = None
+        self.names_in_view: tuple[str, ...] = ()  # a live summary attends to these first
         self.dropped_draws = 0
         self.left_out: frozenset[int] = frozenset()
         self.kept: Mapping[str, Fit] = {}
@@ -82,11 +89,15 @@ class Document(QObject):
         self.highlighted_rows: tuple[int, ...] = ()
         self.out_of_date = False
         self.modified = False
+        self.revision = 0  # counts the changes that make it modified
         self.example: Example | None = None
         self.path: Path | None = None
         self.run_state = "idle"  # or "starting", "running", "paused"
         self.recording = False
 
+        self._assessor = Assessor(self.jobs, self)
+        self._assessor.assessed.connect(self._take_assessment)
+        self._selection_is_new = False
         self._built_from: tuple[str, Table | None] | None = None
         self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._typing_pause.timeout.connect(self.rebuild)
@@ -98,17 +109,17 @@ class Document(QObject):
         table: Table | None = None,
         settings: Settings | None = None,
         *,
-        table_source: Any = None,
         example: Example | None = None,
         path: Path | None = None,
     ) -> None:
         """Start afresh: no fits, no questions, no undo history, nothing modified."""
+        self.about_to_be_replaced.emit()
         self.jobs.cancel_all()
         self.example, self.path = example, path
         self.model = self.error = self._built_from = None
         self.set_fit(None)
         self.text_document.setPlainText(text)
-        self.set_table(table, table_source)
+        self.set_table(table)
         self.model_changed.emit()
         self.set_settings(settings or Settings())
         self._set_kept({})
@@ -149,8 +160,8 @@ class Document(QObject):
         units = self.text.encode("utf-16-le", "surrogatepass")[: 2 * position]
         return len(units.decode("utf-16-le", "surrogatepass"))
 
-    def set_table(self, table: Table | None, source: Any = None) -> None:
-        self.table, self.table_source = table, source
+    def set_table(self, table: Table | None) -> None:
+        self.table = table
         self.set_highlighted_rows(())
         self.table_changed.emit()
         self._note_change()
@@ -196,6 +207,7 @@ class Document(QObject):
     def set_prob(self, prob: float) -> None:
         if prob != self.prob:
             self.prob = prob
+            self._note_change(modifies=self.is_project)
             self.prob_changed.emit()
             self._assess()
 
@@ -204,32 +216,47 @@ class Document(QObject):
     def set_fit(self, fit: Fit | None) -> None:
         same_run = fit and self.whole_fit and fit.key == self.whole_fit.key
         self.whole_fit = fit
+        if fit not in self.kept.values():
+            self.latest_fit = fit
         if not same_run:
-            self.dropped_draws, self.left_out = 0, frozenset()
-            self.selection_changed.emit()
-            self._forget_assessment()
+            self._change_selection(Selection())
         self._show_fit()
 
     def select(self, dropped_draws: int = 0, left_out: Iterable[int] = ()) -> None:
         """Drop each chain's first draws, and leave out chains (counted from 0), everywhere."""
-        self.dropped_draws, self.left_out = dropped_draws, frozenset(left_out)
-        self.selection_changed.emit()
-        self._forget_assessment()
+        self._change_selection(Selection(dropped_draws, frozenset(left_out)))
         self._show_fit()
 
+    def _change_selection(self, selection: Selection) -> None:
+        self.dropped_draws, self.left_out = selection.drop, selection.without
+        self._assessor.forget()
+        self.summary = self.verdict = None
+        self._selection_is_new = True
+
     def _show_fit(self) -> None:
-        self.fit = self.whole_fit
-        self._note_change(modifies=False)
+        whole = self.whole_fit
+        try:
+            self.fit = whole and select(whole, Selection(self.dropped_draws, self.left_out))
+        except InputError as error:
+            self.post(str(error), "caution")
+            self._change_selection(Selection())
+            self.fit = whole
+        ended = whole is not None and not whole.running
+        self._note_change(modifies=ended and (self.is_project or self.has_costly_fit))
+        if self._selection_is_new:
+            self._selection_is_new = False
+            self.selection_changed.emit()
+            self.assessment_changed.emit()
         self.fit_changed.emit()
         self._assess()
 
-    def _forget_assessment(self) -> None:
-        self.jobs.cancel("assessment", self)
-        self.summary = self.verdict = None
-        self.assessment_changed.emit()
-
     def _assess(self) -> None:
-        pass
+        if self.fit is not None and self.fit.quantities:
+            self._assessor.request(self.fit, self.prob, self.names_in_view)
+
+    def _take_assessment(self, summary: Summary, verdict: Verdict) -> None:
+        self.summary, self.verdict = summary, verdict
+        self.assessment_changed.emit()
 
     def keep(self, name: str, fit: Fit) -> None:
         self._set_kept({**self.kept, name: fit})
@@ -260,6 +287,18 @@ class Document(QObject):
 
     # State
 
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else self.example.name if self.example else "Untitled"
+
+    @property
+    def is_project(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() == ".chainwatch"
+
+    @property
+    def has_costly_fit(self) -> bool:
+        return self.whole_fit is not None and self.whole_fit.sample_seconds > _COSTLY_SECONDS
+
     def set_modified(self, modified: bool) -> None:
         if modified != self.modified:
             self.modified = modified
@@ -277,6 +316,7 @@ class Document(QObject):
             self.out_of_date = out_of_date
             self.out_of_date_changed.emit()
         if modifies:
+            self.revision += 1
             self.set_modified(True)
         self.work_changed.emit()
 

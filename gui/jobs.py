@@ -125,6 +125,9 @@ class Jobs(QObject):
         """Whether a result is still to come."""
         return any(job.wanted for job in self._matching(kind, owner))
 
+    def busy_kinds(self) -> set[str]:
+        return {job.lane[1] for job in self._matching(None, None) if job.wanted}
+
     @property
     def idle(self) -> bool:
         """No thread is left, not even a cancelled one."""

@@ -76,6 +76,7 @@ def window(qtbot, settle):
         window.document.request_pace("full")
         settle(window.document)
         yield window
+        window.control.stop()
         window.document.set_modified(False)
         window.close()
     window.deleteLater()

@@ -1,0 +1,1 @@
+"""The terminal's way to the same jobs as the window's."""

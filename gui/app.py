@@ -1,0 +1,102 @@
+"""Starting and ending the application."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, NoReturn
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from core import __version__, kernels
+from gui.frame.icons import application_icon
+from gui.frame.preferences import remembered
+from gui.garbage import GarbageCollector
+from gui.theme import apply_theme
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+# Each call into Qt gives up the GIL, and a busy worker keeps it this long before giving it back.
+_GIL_TURN_SECONDS = 0.0002
+
+
+def application() -> QApplication:
+    app = QApplication.instance()
+    if not isinstance(app, QApplication):
+        app = QApplication(["chainwatch"])
+        app.setApplicationName("Chainwatch")
+        app.setApplicationVersion(__version__)
+        app.setDesktopFileName("chainwatch")
+        app.setWindowIcon(application_icon())
+        apply_theme(app, remembered("theme") or None)
+        GarbageCollector(app)
+        sys.setswitchinterval(_GIL_TURN_SECONDS)
+    return app
+
+
+def open_window(arguments: Namespace) -> MainWindow:
+    from gui.window import MainWindow
+
+    kernels.cache_folder()
+    application()
+    window = MainWindow()
+    window.files.open_at_launch(arguments)
+    window.show()
+    QTimer.singleShot(0, window, partial(_after_first_paint, window))
+    return window
+
+
+def run_window(arguments: Namespace) -> NoReturn:
+    window = open_window(arguments)
+    sys.excepthook = partial(_survive, window)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the autosave is offered at the next start
+    if sys.platform == "darwin":
+        application().installEventFilter(_FinderFiles(window))
+    status = application().exec()
+    # Everything is saved by now, and a worker deep in machine code cannot be waited for.
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
+
+
+def _after_first_paint(window: MainWindow) -> None:
+    gc.freeze()  # what exists now lasts for good, so later collections can skip it
+    window.document.jobs.submit("kernels", _prepare_samplers, lambda _: gc.freeze())
+    window.autosave.offer_recovery()
+
+
+def _prepare_samplers() -> None:
+    kernels.compile_elsewhere()
+    kernels.wait_for_cache()
+    kernels.load()
+
+
+def _survive(
+    window: MainWindow, kind: type[BaseException], error: BaseException, _: TracebackType | None
+) -> None:
+    if sys.stderr:
+        traceback.print_exception(error)
+    window.survive(error)
+
+
+class _FinderFiles(QObject):
+    """macOS sends a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.files.open([Path(event.file())])
+        return False

@@ -1,0 +1,1 @@
+"""What surrounds the tabs: run controls, status line, menus, files and help."""

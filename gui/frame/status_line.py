@@ -1,0 +1,141 @@
+"""The foot of the window: the verdict, which opens into its findings, and the run's progress."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QProgressBar,
+    QSizePolicy,
+    QStatusBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from core import kernels
+from core.fit import Fit
+from core.timing import duration_text
+from gui.document import Document
+from gui.frame.run_control import RunControl
+from gui.widgets import dot_icon, label, plain_tooltip
+
+_BAR_STEPS = 1_000
+_BUTTON_MARGIN = 44  # the dot, and the padding
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, document: Document, control: RunControl) -> None:
+        super().__init__()
+        self._document, self._control = document, control
+        self._popup: _FindingsPopup | None = None
+        self._light = ""
+        self.line = ""
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(4, 0, 10, 0)
+        self.verdict = QToolButton()
+        self.verdict.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.verdict.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.verdict.clicked.connect(self.show_findings)
+        self.draws = label("", "muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(160)
+        self.bar.setAccessibleName("Progress of the run")
+        self.time_left = label("", "muted")
+        self.time_left.setMinimumWidth(self.fontMetrics().horizontalAdvance("88 min left"))
+        self.addWidget(self.verdict, 1)
+        for widget in (self.draws, self.bar, self.time_left):
+            self.addPermanentWidget(widget)
+        for changed in (
+            document.assessment_changed,
+            document.out_of_date_changed,
+            document.run_state_changed,
+            document.fit_changed,
+            control.changed,
+        ):
+            changed.connect(self._refresh)
+        self._refresh()
+
+    def show_findings(self) -> None:
+        self._popup = self._popup or _FindingsPopup(self._document, self)
+        self._popup.open_above(self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._refresh()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_light", ""):
+            self.verdict.setIcon(dot_icon(self._light))
+        super().changeEvent(event)
+
+    def _refresh(self) -> None:
+        self._show_progress()
+        light, line = self._verdict()
+        if light != self._light:
+            self._light = light
+            self.verdict.setIcon(dot_icon(light))
+        if line != self.line:
+            self.line = line
+            self.verdict.setAccessibleName(f"Verdict: {line}")
+            self.verdict.setToolTip(plain_tooltip(f"{line}\nClick for the findings."))
+        room = self.verdict.width() - _BUTTON_MARGIN
+        short = self.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, room)
+        self.verdict.setText(short.replace("&", "&&"))
+
+    def _verdict(self) -> tuple[str, str]:
+        document, verdict = self._document, self._document.verdict
+        if document.run_state == "starting":
+            first = kernels.compiling()
+            return "muted", "Compiling the samplers, this once…" if first else "Starting…"
+        if document.run_state == "running" and not (document.fit and document.fit.running):
+            return "muted", "Working…"
+        if document.fit is None:
+            return "muted", "Press Run to fit the model."
+        if verdict is None:
+            return "muted", "Checking the draws…"
+        if document.out_of_date:
+            return "muted", f"Out of date. For the earlier model: {verdict.line}"
+        return "muted" if verdict.level == "early" else verdict.level, verdict.line
+
+    def _show_progress(self) -> None:
+        state, fit = self._document.run_state, self._document.fit
+        done, planned = self._control.progress
+        seconds = self._control.seconds_left
+        self.draws.setText(_draws_text(fit) if fit and state != "starting" else "")
+        self.bar.setRange(0, _BAR_STEPS if planned else 0)
+        self.bar.setValue(_BAR_STEPS * done // max(planned, 1))
+        left = "" if seconds is None else f"{duration_text(seconds)} left"
+        self.time_left.setText("Paused" if state == "paused" else left)
+        for widget in (self.bar, self.time_left):
+            widget.setVisible(state != "idle")
+
+
+def _draws_text(fit: Fit) -> str:
+    if not fit.is_markov or not fit.chains:
+        return ""
+    longest = max(len(chain.draws) for chain in fit.chains)
+    if longest == 0:
+        return f"Warm-up: {len(fit.chains)} × {max(len(c.warmup) for c in fit.chains):,}"
+    return f"{len(fit.chains)} × {longest:,} draws"
+
+
+class _FindingsPopup(QFrame):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        from gui.diagnostics.findings import FindingsView
+
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setAccessibleName("Findings")
+        self._view = FindingsView(document)
+        QVBoxLayout(self).addWidget(self._view)
+        for acted in (document.plot_requested, document.run_requested, document.extend_requested):
+            acted.connect(self.hide)
+
+    def open_above(self, anchor: QWidget) -> None:
+        self.resize(min(620, anchor.width() - 16), 340)
+        self.move(anchor.mapToGlobal(QPoint(8, -self.height() - 2)))
+        self.show()
+        self.focusNextChild()

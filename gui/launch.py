@@ -1,0 +1,82 @@
+"""The ways in to Qt from the command line. Qt loads only when one is taken."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import Refusal
+from gui import system_libraries
+
+if TYPE_CHECKING:
+    from core.files.project import Project
+    from core.plots.figure import Figure
+    from gui.plots.page import Page
+
+
+def launch(arguments: Namespace) -> None:
+    if not system_libraries.has_screen():
+        raise Refusal(
+            "There is no screen to open a window on.",
+            "Fit a model in the terminal instead: ./run fit globe",
+        )
+    # Qt aborts the process if its X11 plugin lacks a library, so that cannot wait for an error.
+    if system_libraries.uses_x11() and (missing := system_libraries.missing_libraries()):
+        raise Refusal(system_libraries.advice(missing))
+    with _qt_loads():
+        from gui.app import run_window
+
+    run_window(arguments)
+
+
+class Painter:
+    """Draws for the command line, with no screen."""
+
+    def check(self) -> None:
+        with _qt_loads():
+            from gui.plots.export import ensure_application
+
+        ensure_application()
+
+    def save_figure(self, figure: Figure, path: Path, arguments: Namespace) -> None:
+        from gui.plots.export import save_figure
+
+        save_figure(figure, path, self._page(arguments))
+
+    def save_animation(self, figures: Iterable[Figure], path: Path, arguments: Namespace) -> None:
+        from gui.plots.gif import save_gif
+
+        save_gif(figures, path, page=self._page(arguments, dpi=130))
+
+    def save_figures(self, figures: Iterable[Figure], folder: Path, arguments: Namespace) -> None:
+        from gui.plots.export import save_figures
+
+        save_figures(figures, folder, f".{arguments.format}", self._page(arguments))
+
+    def save_report(self, project: Project, path: Path) -> None:
+        from gui.plots.report import save_report
+
+        save_report(path, project)
+
+    def _page(self, arguments: Namespace, dpi: int | None = None) -> Page:
+        from gui.plots.page import PRESETS, Page
+
+        presets = {title.split()[0].lower(): page for title, page in PRESETS.items()}
+        page = presets.get(arguments.preset, Page(dpi=dpi or Page.dpi))
+        fields = ("width_cm", "height_cm", "dpi", "font_pt", "background")
+        given = {name: value for name in fields if (value := getattr(arguments, name)) is not None}
+        return replace(page, **given)
+
+
+@contextmanager
+def _qt_loads() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        if missing := system_libraries.missing_libraries():
+            raise Refusal(system_libraries.advice(missing)) from error
+        raise

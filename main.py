@@ -1,0 +1,64 @@
+"""Chainwatch: reads the arguments, then opens the window or does the job in the terminal."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+# The chains have a thread each already. These are read when NumPy loads, so they come first.
+for _library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ.setdefault(_library, "1")
+
+MISTAKE = 2
+INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    # Until there are files to tidy, Ctrl-C ends the process at once, even inside machine code.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+    from core.cli.arguments import parse
+    from core.errors import InputError
+
+    try:
+        _carry_out(parse(sys.argv[1:] if words is None else words))
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return MISTAKE
+    except MemoryError:
+        print("There is not enough memory for this. Ask for fewer draws or rows.", file=sys.stderr)
+        return MISTAKE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _carry_out(arguments: Namespace) -> None:
+    from core import kernels
+
+    kernels.cache_folder()
+    if arguments.command == "window":
+        from gui.launch import launch
+
+        launch(arguments)
+    elif arguments.command == "compile":
+        kernels.compile_here()
+    else:
+        from core.cli.commands import COMMANDS
+        from gui.launch import Painter
+
+        COMMANDS[arguments.command](arguments, Painter())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
