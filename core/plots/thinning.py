@@ -1,0 +1,42 @@
+"""Leaving out of a mark what the page is too coarse to show."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.plots.scales import Scale
+
+Array = NDArray[np.float64]
+
+
+def thin_curve(x: Array, y: Array, scale: Scale, bin_width: float) -> tuple[Array, Array]:
+    """Cut a curve whose x rises to what `scale` shows, and to its least and most in each bin."""
+    if len(x) < 64 or not (x[1:] >= x[:-1]).all():
+        return x, y
+    first, last = x.searchsorted(sorted((scale.low, scale.high)))
+    x, y = x[max(first - 1, 0) : last + 1], y[max(first - 1, 0) : last + 1]
+    bins = int(abs(scale.place(x[-1]) - scale.place(x[0])) / bin_width) + 1
+    if len(x) <= 2 * bins or bins < 3:
+        return x, y
+    ends = scale.place(x[0]), scale.place(x[-1])
+    edges = np.geomspace(scale.to_data(ends[0]), x[-1], bins + 1) if scale.log else None
+    edges = np.linspace(x[0], x[-1], bins + 1) if edges is None else edges
+    cuts = x.searchsorted(edges[:-1])
+    starts = cuts[np.append(True, cuts[1:] != cuts[:-1])]
+    stops = np.append(starts[1:], len(x)) - 1
+    least, most = np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)
+    # Where the curve goes one way, keep its direction. Elsewhere alternate, which halves the ink.
+    climb = y[stops] - y[starts]
+    rising = np.where(np.abs(climb) == most - least, climb > 0, np.arange(len(starts)) % 2 == 0)
+    thin_x, thin_y = np.empty((2, len(starts), 2))
+    thin_x[:, 0], thin_x[:, 1] = x[starts], x[stops]
+    thin_y[:, 0], thin_y[:, 1] = np.where(rising, least, most), np.where(rising, most, least)
+    return thin_x.ravel(), thin_y.ravel()
+
+
+def thin_points(x: Array, y: Array, cell: float) -> tuple[Array, Array]:
+    """One point for each square of the page that has any."""
+    squares = np.round(x / cell) * 1e6 + np.round(y / cell)
+    kept = np.unique(squares, return_index=True)[1]
+    return x[kept], y[kept]

@@ -1,0 +1,167 @@
+"""Any figure as PNG, SVG or PDF, with or without a screen.
+
+Once the application exists, any thread may call these.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication
+
+from core import limits
+from core.errors import InputError, Refusal
+from core.files.atomic import write_bytes
+from core.plots.figure import Figure
+from core.plots.framing import frame
+from gui.plots.layout import lay_out
+from gui.plots.look import Look, Medium
+from gui.plots.page import CM_PER_INCH, FONT_PIXELS, Page
+from gui.plots.painting import paint_figure
+
+# Nearly every system has Arial or a font of the same widths, so an SVG's text lands where it should.
+_FAMILY = "Arial"
+_SVG_FAMILIES = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+_PDF_DPI = 1200
+
+
+def save_figure(figure: Figure, path: Path | str, page: Page | None = None) -> None:
+    """The path's ending chooses the format."""
+    encode = _encoder(Path(path).suffix, str(path))
+    write_bytes(path, encode(figure, page or Page()))
+
+
+def save_figures(
+    figures: Iterable[Figure], folder: Path | str, ending: str = ".pdf", page: Page | None = None
+) -> list[Path]:
+    """A file for each figure, named after it. Figures with nothing in them are passed over."""
+    _encoder(ending, str(folder))
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"The folder could not be made: {(error.strerror or '').lower()}."
+        raise InputError(cause, "Choose another.", place=str(folder)) from error
+    paths: dict[str, Path] = {}
+    for figure in figures:
+        if any(figure.panels):
+            stem = name = file_stem(figure)
+            copy = 1
+            while name.casefold() in paths:
+                copy += 1
+                name = f"{stem}-{copy}"
+            paths[name.casefold()] = path = Path(folder, name + ending)
+            save_figure(figure, path, page)
+    return list(paths.values())
+
+
+def file_stem(figure: Figure) -> str:
+    return re.sub(r"\W+", "-", figure.name).strip("-")[:60] or "plot"
+
+
+def figure_image(figure: Figure, page: Page | None = None) -> QImage:
+    page = page or Page()
+    ensure_application()
+    width, height = (max(round(cm / CM_PER_INCH * page.dpi), 1) for cm in page.size_cm(figure))
+    if width * height > limits.IMAGE_PIXELS or max(width, height) > limits.IMAGE_SIDE:
+        raise Refusal(
+            f"A picture of {width:,} × {height:,} pixels is too large.",
+            "Lower the resolution, draw fewer parameters, or save it as PDF or SVG.",
+        )
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        _paint(painter, figure, page, width, height, "image")
+    dots_per_metre = round(page.dpi / CM_PER_INCH * 100)
+    image.setDotsPerMeterX(dots_per_metre)
+    image.setDotsPerMeterY(dots_per_metre)
+    return image
+
+
+def figure_svg(figure: Figure, page: Page | None = None) -> str:
+    page = page or Page()
+    ensure_application()
+    width_cm, height_cm = page.size_cm(figure)
+    width, height = width_cm * page.units_per_cm, height_cm * page.units_per_cm
+    buffer = QBuffer()
+    svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the Tiny profile cannot clip
+    svg.setOutputDevice(buffer)
+    svg.setSize(QSize(round(width), round(height)))
+    svg.setViewBox(QRectF(0, 0, width, height))
+    svg.setTitle(file_stem(figure))
+    svg.setDescription("Drawn by Chainwatch")
+    with QPainter(svg) as painter:
+        _paint(painter, figure, page, width, height, "vector")
+    text = bytes(buffer.data().data()).decode("utf-8")
+    # Qt rounds the size to whole pixels, names one font, and writes a group at each change of pen.
+    size = f'<svg width="{width_cm:.6g}cm" height="{height_cm:.6g}cm"'
+    text = re.sub(r'<svg width="[^"]*" height="[^"]*"', size, text, count=1)
+    text = re.sub(r"<g [^>]*>\s*</g>\s*", "", text)
+    return text.replace(f'font-family="{_FAMILY}"', f'font-family="{_SVG_FAMILIES}"')
+
+
+def ensure_application() -> None:
+    """Fonts need an application. With none, as on the command line, make one with no screen."""
+    if QApplication.instance() is None:
+        QApplication(["chainwatch", "-platform", "offscreen"])
+
+
+def _png(figure: Figure, page: Page) -> bytes:
+    image, buffer = figure_image(figure, page), QBuffer()
+    if page.background != "transparent":
+        image.convertTo(QImage.Format.Format_RGB32)
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def _pdf(figure: Figure, page: Page) -> bytes:
+    ensure_application()
+    inches = QSizeF(*page.size_cm(figure)) / CM_PER_INCH
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    pdf = QPdfWriter(buffer)
+    pdf.setCreator("Chainwatch")
+    pdf.setTitle(figure.title or figure.name)
+    pdf.setResolution(_PDF_DPI)
+    pdf.setPageSize(
+        QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+    )
+    pdf.setPageMargins(QMarginsF())
+    with QPainter(pdf) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        _paint(painter, figure, page, pdf.width(), pdf.height(), "vector")
+    return bytes(buffer.data().data())
+
+
+ENCODERS: dict[str, Callable[[Figure, Page], bytes]] = {
+    ".png": _png,
+    ".svg": lambda figure, page: figure_svg(figure, page).encode("utf-8"),
+    ".pdf": _pdf,
+}
+
+
+def _encoder(ending: str, place: str) -> Callable[[Figure, Page], bytes]:
+    if ending.lower() not in ENCODERS:
+        raise InputError(
+            "A plot is saved as PNG, SVG or PDF.",
+            "End the name in .png, .svg or .pdf.",
+            place=place,
+        )
+    return ENCODERS[ending.lower()]
+
+
+def _paint(
+    painter: QPainter, figure: Figure, page: Page, across: float, down: float, medium: Medium
+) -> None:
+    """Fill a device that is `across` by `down` of its own pixels."""
+    look = Look(_FAMILY, FONT_PIXELS, page.background == "dark", page.compact, medium)
+    if page.background != "transparent":
+        painter.fillRect(QRectF(0, 0, across, down), look.colour("paper"))
+    width, height = (cm * page.units_per_cm for cm in page.size_cm(figure))
+    painter.scale(across / width, across / width)
+    frames = [panel and frame(panel) for panel in figure.panels]
+    paint_figure(painter, lay_out(figure, frames, width, height, look), look)

@@ -1,0 +1,150 @@
+"""Painting a laid-out figure. The screen, PNG, SVG and PDF all come through here."""
+
+from __future__ import annotations
+
+import math
+
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from core.cancel import checkpoint
+from gui.plots.layout import SLANT_DEGREES, TICK_GAP, Layout, PlacedPanel
+from gui.plots.legend import paint_legend
+from gui.plots.look import Look
+from gui.plots.marks import Canvas, paint_mark
+
+_NOTHING_YET = "There is nothing to draw yet."
+
+
+def paint_figure(painter: QPainter, layout: Layout, look: Look) -> None:
+    paint_surround(painter, layout, layout.height, look)
+    for placed in layout.panels:
+        checkpoint()
+        paint_panel(painter, placed, look)
+
+
+def paint_surround(painter: QPainter, layout: Layout, height: float, look: Look) -> None:
+    """The title, legend and caption, for a window `height` tall on the figure."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    figure, left = layout.figure, layout.margin + 4
+    if not layout.panels:
+        box = QRectF(0, 0, layout.width, height)
+        _paint_message(painter, box, figure.message or _NOTHING_YET, look)
+        return
+    if figure.title and not look.compact:
+        look.title.use(painter, look.colour("ink"))
+        title = look.title.elide(figure.title, layout.width - 2 * left)
+        look.title.draw(painter, left, layout.margin * 0.8, title)
+    paint_legend(painter, layout.legend, left, layout.header_height - layout.legend.height, look)
+    if layout.caption:
+        look.small.use(painter, look.colour("muted"))
+        look.small.draw(painter, left, height - layout.footer_height + 2, "\n".join(layout.caption))
+
+
+def paint_panel(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if not look.compact:
+        _paint_heading(painter, placed, look)
+    if placed.panel.message:
+        box = QRectF(placed.cell)
+        box.setTop(placed.area.top())
+        _paint_message(painter, box, placed.panel.message, look)
+        return
+    _paint_grid(painter, placed, look)
+    _paint_level_labels(painter, placed, look)
+    _paint_upright_labels(painter, placed, look)
+    painter.save()
+    painter.setClipRect(placed.area.adjusted(-1, -1, 1, 1))
+    canvas = Canvas(painter, placed.area, placed.x.scale, placed.y.scale, look)
+    for mark in placed.panel.marks:
+        paint_mark(mark, canvas)
+    painter.restore()
+
+
+def _paint_message(painter: QPainter, box: QRectF, message: str, look: Look) -> None:
+    letters = look.small if look.compact or box.height() < 160 else look.body
+    lines = letters.wrap(message, min(box.width() - 16, 520))
+    letters.use(painter, look.colour("muted"))
+    shown = "\n".join(lines[: max(int(box.height() / letters.height), 1)])
+    letters.draw(painter, box.center().x(), box.center().y(), shown, "centre", "middle")
+
+
+def _paint_heading(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
+    panel, area = placed.panel, placed.area
+    foot = area.top() - placed.legend.height - 3
+    title = look.strong.elide(panel.title, area.width())
+    if title:
+        look.strong.use(painter, look.colour("ink"))
+        look.strong.draw(painter, area.left(), foot, title, "left", "bottom")
+    room = area.width() - (look.strong.width(title) + 10 if title else 0)
+    if panel.note and room > min(60, look.small.width(panel.note)):
+        look.small.use(painter, look.colour("muted"))
+        note = look.small.elide(panel.note, room, Qt.TextElideMode.ElideRight)
+        look.small.draw(painter, area.right(), foot, note, "right", "bottom")
+    paint_legend(painter, placed.legend, area.left(), foot + 3, look)
+
+
+def _paint_grid(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
+    area = placed.area
+    left, right, top, foot = area.left(), area.right(), area.top(), area.bottom()
+    xs = [_crisp(placed.x.scale.place(at), look) for at, _ in placed.x.ticks]
+    ys = [_crisp(placed.y.scale.place(at), look) for at, _ in placed.y.ticks]
+    grid = [QLineF(left, y, right, y) for y in ys]
+    if not look.compact and placed.panel.x.ticks is None:
+        grid += [QLineF(x, top, x, foot) for x in xs]
+    foot = _crisp(foot, look)
+    frame = [QLineF(x, foot, x, foot + 3.5) for x in xs]
+    if placed.x.shown:
+        frame.append(QLineF(left, foot, right, foot))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, not look.on_screen)
+    for lines, role in ((grid, "grid"), (frame, "outline")):
+        if lines:
+            painter.setPen(look.pen(role))
+            painter.drawLines(lines)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _crisp(position: float, look: Look) -> float:
+    return math.floor(position) + 0.5 if look.on_screen else position
+
+
+def _paint_level_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
+    axis, cell, area, letters = placed.x, placed.cell, placed.area, look.small
+    letters.use(painter, look.colour("muted"))
+    top = area.bottom() + TICK_GAP - 2
+    for at, text in axis.ticks:
+        x = axis.scale.place(at)
+        if axis.slanted:
+            _paint_turned(painter, x + 2, top + 5, -SLANT_DEGREES, text, "right", look)
+        else:
+            half = letters.width(text) / 2
+            x = min(max(x, cell.left() + half), cell.right() - half - 1)
+            letters.draw(painter, x, top, text, "centre")
+    if axis.label:
+        letters.use(painter, look.colour("ink"))
+        label = letters.elide(axis.label, area.width() + 16)
+        letters.draw(painter, area.center().x(), cell.bottom() - 4, label, "centre", "bottom")
+
+
+def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
+    axis, cell, area, letters = placed.y, placed.cell, placed.area, look.small
+    letters.use(painter, look.colour("ink" if placed.panel.y.ticks else "muted"))
+    for at, text in axis.ticks:
+        x, y = area.left() - TICK_GAP + 1, axis.scale.place(at)
+        letters.draw(painter, x, y, text, "right", "middle")
+    if axis.label:
+        letters.use(painter, look.colour("ink"))
+        label = letters.elide(axis.label, cell.height() - 4)
+        half = letters.width(label) / 2
+        y = min(max(area.center().y(), cell.top() + half + 2), cell.bottom() - half - 2)
+        _paint_turned(painter, cell.left() + letters.height / 2, y, -90, label, "centre", look)
+
+
+def _paint_turned(
+    painter: QPainter, x: float, y: float, degrees: float, text: str, align: str, look: Look
+) -> None:
+    upright = painter.transform()
+    painter.translate(x, y)
+    painter.rotate(degrees)
+    look.small.draw(painter, 0, 0, text, align, "middle")
+    painter.setTransform(upright)

@@ -1,0 +1,115 @@
+"""The one pyqtgraph item that shows a figure.
+
+A PlotItem with its axes takes about 20 ms to build, which stalls the window at each new grid of
+panels. This item paints the same way as the exports do, and keeps a pixmap of each visible panel.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, QTimer
+from PySide6.QtGui import QPainter, QPixmap
+
+from gui.plots.layout import Layout, PlacedPanel
+from gui.plots.look import Look
+from gui.plots.painting import paint_panel, paint_surround
+
+_SECONDS_A_FRAME = 0.018
+_TALLEST_TILE = 1_200.0
+
+
+@dataclass(frozen=True)
+class _Tile:
+    placed: PlacedPanel
+    box: QRectF
+    pixmap: QPixmap
+    painted_at: float
+
+
+class Picture(pg.GraphicsObject):
+    """Panels that do not fit in one frame's time keep their last picture until the next."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+        self.layout: Layout | None = None
+        self.window = QRectF()  # the part that the view shows
+        self.band: QRectF | None = None  # the zoom being dragged out
+        self.complete = False
+        self._tiles: dict[int, _Tile] = {}
+        self._again = QTimer(self, singleShot=True, interval=1)
+        self._again.timeout.connect(self.update)
+
+    def set_layout(self, layout: Layout) -> None:
+        self.prepareGeometryChange()
+        if self.layout is None or _shape(self.layout) != _shape(layout):
+            self._tiles.clear()
+        self.layout = layout
+        self.complete = False
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(0, 0, self.layout.width, self.layout.height) if self.layout else QRectF()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        layout, window = self.layout, self.window
+        if layout is None:
+            return
+        visible = [placed for placed in layout.panels if placed.cell.intersects(window)]
+        self._refresh(visible, painter.deviceTransform().m11())
+        painter.save()
+        painter.setClipRect(window.adjusted(0, layout.header_height, 0, -layout.footer_height))
+        for placed in visible:
+            if tile := self._tiles.get(placed.index):
+                painter.drawPixmap(tile.box.topLeft(), tile.pixmap)
+        painter.restore()
+        if self.band is not None:
+            painter.setPen(self.look.pen("accent"))
+            painter.setBrush(self.look.colour("accent", 0.15))
+            painter.drawRect(self.band)
+        painter.translate(window.topLeft())
+        paint_surround(painter, layout, window.height(), self.look)
+
+    def _refresh(self, visible: list[PlacedPanel], ratio: float) -> None:
+        tiles = {
+            each.index: self._tiles[each.index] for each in visible if each.index in self._tiles
+        }
+        stale = [each for each in visible if not self._is_fresh(tiles.get(each.index), each, ratio)]
+        stale.sort(key=lambda each: tiles[each.index].painted_at if each.index in tiles else 0.0)
+        deadline = time.perf_counter() + _SECONDS_A_FRAME
+        hurried = self.getViewWidget().isVisible()
+        while stale and not (hurried and time.perf_counter() > deadline):
+            placed = stale.pop(0)
+            tiles[placed.index] = self._render(placed, ratio)
+        self._tiles = tiles
+        self.complete = not stale
+        if stale:
+            self._again.start()
+
+    def _is_fresh(self, tile: _Tile | None, placed: PlacedPanel, ratio: float) -> bool:
+        return (
+            tile is not None
+            and tile.placed is placed
+            and tile.pixmap.devicePixelRatio() == ratio
+            and tile.box.contains(placed.cell.intersected(self.window))
+        )
+
+    def _render(self, placed: PlacedPanel, ratio: float) -> _Tile:
+        box = placed.cell
+        if box.height() > _TALLEST_TILE:
+            box = box.intersected(self.window.adjusted(0, -300, 0, 300))
+        pixmap = QPixmap(math.ceil(box.width() * ratio), math.ceil(box.height() * ratio))
+        pixmap.setDevicePixelRatio(ratio)
+        pixmap.fill(self.look.colour("paper"))
+        with QPainter(pixmap) as painter:
+            painter.translate(-box.topLeft())
+            paint_panel(painter, placed, self.look)
+        return _Tile(placed, box, pixmap, time.perf_counter())
+
+
+def _shape(layout: Layout) -> tuple[str, int, int]:
+    return layout.figure.name, layout.figure.columns, len(layout.figure.panels)

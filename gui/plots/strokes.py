@@ -1,0 +1,146 @@
+"""Arrays of page coordinates onto a painter, each by the quickest way that its medium has."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from pyqtgraph import functions as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
+
+from gui.plots.look import Look
+
+Array = NDArray[np.float64]
+_JAGGED_INK = 2_500.0  # pixels travelled up and down
+_PIECE = 12
+_STAMPED_FROM = 48
+_CORNERS = {
+    "square": ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
+    "diamond": ((0, -1.25), (1.25, 0), (0, 1.25), (-1.25, 0)),
+    "triangle": ((0, -1.2), (1.15, 0.85), (-1.15, 0.85)),
+}
+_STROKES = {"cross": ((-1, -1, 1, 1), (-1, 1, 1, -1)), "tick": ((0, -1, 0, 1),)}
+
+
+def polygon(x: Array, y: Array) -> QPolygonF:
+    made: QPolygonF = pg.create_qpolygonf(len(x))
+    points = pg.ndarray_from_qpolygonf(made)
+    points[:, 0], points[:, 1] = x, y
+    return made
+
+
+def unbroken(*coordinates: Array) -> Iterator[tuple[Array, ...]]:
+    """The stretches of two or more points that have no NaN."""
+    total = sum(coordinates[1:], coordinates[0])
+    gaps = np.flatnonzero(np.isnan(total)).tolist()
+    for before, after in pairwise([-1, *gaps, len(total)]):
+        if after - before > 2:
+            yield tuple(values[before + 1 : after] for values in coordinates)
+
+
+def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
+    """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
+    jagged = len(x) > 4 * _PIECE and np.abs(y[1:] - y[:-1]).sum() > _JAGGED_INK
+    if jagged and look.on_screen:
+        hairline = QPen(pen)
+        hairline.setWidth(0)
+        painter.setPen(hairline)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, look.medium == "screen")
+        painter.drawPolyline(polygon(x, y))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return
+    if jagged:
+        pen = QPen(pen)
+        pen.setWidthF(pen.widthF() * 0.6)
+    painter.setPen(pen)
+    piece = _PIECE if jagged and look.medium == "image" else len(x)
+    for start in range(0, len(x) - 1, piece):
+        painter.drawPolyline(polygon(x[start : start + piece + 1], y[start : start + piece + 1]))
+
+
+def fill_between(painter: QPainter, x: Array, low: Array, high: Array, colour: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    for along, under, over in unbroken(x, low, high):
+        painter.drawPolygon(polygon(np.append(along, along[::-1]), np.append(over, under[::-1])))
+
+
+def draw_segments(painter: QPainter, ends: Array, pen: QPen, look: Look) -> None:
+    """`ends` has a row (x0, y0, x1, y1) for each segment."""
+    if not len(ends):
+        return
+    painter.setPen(pen)
+    if look.medium == "vector" and pen.color().alpha() == 255:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        x, y = ends.reshape(-1, 2).T
+        painter.drawPath(pg.arrayToQPath(x, y, connect="pairs", finiteCheck=False))
+    else:
+        lines = _primitives(QLineF, ends)
+        painter.drawLines(*lines.drawargs())
+
+
+def fill_rectangles(painter: QPainter, boxes: Array, colour: QColor) -> None:
+    """`boxes` has a row (left, top, width, height) for each."""
+    if len(boxes):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        rectangles = _primitives(QRectF, boxes)
+        painter.drawRects(*rectangles.drawargs())
+
+
+def draw_points(
+    painter: QPainter, x: Array, y: Array, symbol: str, size: float, colour: QColor, look: Look
+) -> None:
+    if not look.on_screen or len(x) < _STAMPED_FROM:
+        draw_symbol(painter, x.tolist(), y.tolist(), symbol, size, colour)
+        return
+    ratio = painter.deviceTransform().m11()
+    side = math.ceil((size * 1.3 + 2) * ratio)
+    stamp = QPixmap(side, side)
+    stamp.fill(Qt.GlobalColor.transparent)
+    with QPainter(stamp) as stamper:
+        stamper.setRenderHint(QPainter.RenderHint.Antialiasing)
+        stamper.scale(ratio, ratio)
+        draw_symbol(stamper, [side / ratio / 2], [side / ratio / 2], symbol, size, colour)
+    fields = np.empty((len(x), 10))
+    fields[:, 0], fields[:, 1] = x, y
+    fields[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
+    fragments = _primitives(QPainter.PixmapFragment, fields)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.drawPixmapFragments(*fragments.drawargs(), stamp)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def draw_symbol(
+    painter: QPainter,
+    xs: Sequence[float],
+    ys: Sequence[float],
+    symbol: str,
+    size: float,
+    colour: QColor,
+) -> None:
+    r = size / 2
+    outlined = symbol == "ring" or symbol in _STROKES
+    painter.setPen(QPen(colour, 1.3) if outlined else Qt.PenStyle.NoPen)
+    painter.setBrush(Qt.BrushStyle.NoBrush if outlined else colour)
+    for x, y in zip(xs, ys, strict=True):
+        if symbol in _CORNERS:
+            painter.drawPolygon([QPointF(x + a * r, y + b * r) for a, b in _CORNERS[symbol]])
+        elif symbol in _STROKES:
+            for a, b, c, d in _STROKES[symbol]:
+                painter.drawLine(QLineF(x + a * r, y + b * r, x + c * r, y + d * r))
+        else:
+            painter.drawEllipse(QPointF(x, y), r, r)
+
+
+def _primitives(kind: type, fields: Array) -> PrimitiveArray:
+    """Its `drawargs` point into it, so the caller must hold it while drawing."""
+    array = PrimitiveArray(kind, fields.shape[1])
+    array.resize(len(fields))
+    array.ndarray()[:] = fields
+    return array
