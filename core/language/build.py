@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from core.errors import Edit, InputError, Refusal, Span
 from core.fit import Quantity
 from core.graph import Node
 from core.graph.intervals import TINY
+from core.graph.operations import STEPS
 from core.language import outcomes, syntax
 from core.language.distributions import Binder
 from core.language.evaluator import Evaluator
@@ -28,6 +28,8 @@ from core.language.scope import Scope
 from core.language.selection import choose_rows
 from core.language.syntax import Call, Name
 from core.model import Likelihood, Model, Prior, Result
+
+_KEEP_WHOLE = ("add", "subtract", "multiply", "negate", "minimum", "maximum", "where", "gather")
 
 
 def build_model(text: str, table: Table | None = None) -> Model:
@@ -68,7 +70,8 @@ def build_model(text: str, table: Table | None = None) -> Model:
 def result_of(
     name: str, node: Node, levels: Levels | None, *, discrete: bool = False, parameter: bool = False
 ) -> Result:
-    low, high = (0.0 if abs(edge) <= TINY * 1e20 else edge for edge in graph.bounds(node))
+    # A bound within a hair of zero stands for "above zero".
+    low, high = (0.0 if abs(edge) <= TINY * 1e20 else float(edge) for edge in graph.bounds(node))
     if levels and node.dim is None:
         node = node + graph.data(np.zeros(levels.dim.size), levels.dim)
     if low == high and not parameter:
@@ -110,6 +113,7 @@ class _Builder:
         self.results: dict[Line, tuple[Result, ...]] = {}
         self.truncated: dict[Line, Line] = {}
         self.warnings = list(self.outline.warnings)
+        self.whole: dict[Node, bool] = {}
         self.counted = 0
         self._checked: set[Levels] = set()
 
@@ -126,7 +130,7 @@ class _Builder:
         else:
             value = evaluator.value(line.names[0], None)
         node = evaluator.finite(evaluator.as_node(value, line.value, levels), line.value, levels)
-        discrete = not line.function and is_whole(node, self.priors)
+        discrete = not line.function and is_whole(node, self.whole)
         result = result_of(line.name, node, levels, discrete=discrete)
         if levels:
             self.scope.nodes[line.name] = result.node
@@ -164,6 +168,7 @@ class _Builder:
             self.scope.nodes.update((result.name, result.node) for result in prior.parameters)
             if prior.distribution.discrete:
                 _check_countable(line, prior)
+                self.whole[prior.parameters[0].node] = True
         self.priors.append(prior)
         self.results[line] = prior.parameters
 
@@ -284,21 +289,24 @@ class _Builder:
                 evaluator.value(line.names[0], self.scope.used(length) if length else None)
 
 
-def is_whole(node: Node, priors: Sequence[Prior]) -> bool:
-    """Whether a definition can only be a whole number, as a comparison or a sum of counts is."""
-    if node.op.name not in (*_TESTS, *_KEEP_WHOLE):
-        return False
-    counts = {p.node for prior in priors if prior.distribution.discrete for p in prior.parameters}
-    return all(
-        bool(np.all(part.value % 1 == 0))
-        if part.is_data
-        else part in counts or part.op.name in (*_TESTS, *_KEEP_WHOLE)
-        for part in graph.walk([node], lambda part: part.is_data or part.op.name in _TESTS)
-    )
+def is_whole(node: Node, known: dict[Node, bool]) -> bool:
+    """Whether a value can only be a whole number, as a comparison or a sum of counts is.
 
+    `known` starts with the count parameters, and keeps what is learnt on the way.
+    """
 
-_TESTS = ("less", "less_equal", "equal", "not_equal")
-_KEEP_WHOLE = ("add", "subtract", "multiply", "negate", "minimum", "maximum", "where", "gather")
+    def is_leaf(part: Node) -> bool:
+        return part in known or part.is_data or part.op.name not in _KEEP_WHOLE
+
+    for part in graph.walk([node], is_leaf):
+        if not is_leaf(part):
+            known[part] = all(known[arg] for arg in part.args)
+        elif part not in known:
+            is_test = part.op in STEPS
+            known[part] = (
+                bool(np.all(np.floor(part.value) == part.value)) if part.is_data else is_test
+            )
+    return known[node]
 
 
 def _check_countable(line: Line, prior: Prior) -> None:

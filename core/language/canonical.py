@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from core.errors import InputError
+from core.errors import Edit, InputError
 from core.language import syntax
 from core.language.functions import CONSTANTS, INVERSE_LINKS, TRANSFORMS, canonical_expression
 from core.language.lines import Line
-from core.language.spellings import canonical_distribution, precision_warning
-from core.language.syntax import Expression, Name, Statement
+from core.language.spellings import canonical_distribution, form_of, precision_warning
+from core.language.syntax import Call, Expression, Name, Statement
 from core.language.wording import listed
 
 
@@ -86,6 +86,14 @@ def _definition(definition: syntax.Definition) -> Line:
             f"{link} is not a link.",
             f"The links are {listed(list(INVERSE_LINKS))}.",
             place=target.span,
+        )
+    # In R's textbooks `logistic` is the function inv_logit.
+    if isinstance(value, Call) and value.name.text != "logistic" and form_of(value.name.text):
+        raise InputError(
+            f"{value.name.text} is a distribution, and = is for a formula.",
+            "Write ~ in place of =.",
+            place=value.name.span,
+            edits=(Edit(target.span.end, value.span.start, " ~ "),),
         )
     if isinstance(value, syntax.Items):
         if link or target.indices or not value.items:

@@ -119,7 +119,7 @@ def _unknown(call: Call) -> InputError:
         return InputError(cause, "Write a power as x^2.", place=name.span)
     return InputError(
         cause,
-        f"To multiply, write {name.text} * (...); a distribution follows ~, not =. "
+        f"To multiply, write {name.text} * (...). "
         f"The functions are {listed(list(SIGNATURES), most=len(SIGNATURES))}.",
         place=name.span,
     )

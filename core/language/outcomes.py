@@ -185,7 +185,7 @@ def _impossible(
     left = f"{line.function}({line.name})" if line.function else line.name
     value = shown(Column("", np.atleast_1d(likelihood.observed.value)), at)
     on = f" on {rows.describe(at)}" if rows else ""
-    others = f" So it is with {counted(count - 1, 'other row')}." if count > 1 else ""
+    others = f" The same goes for {counted(count - 1, 'other row')}." if count > 1 else ""
     return InputError(
         f"{left} is {value}{on}, but this {line.distribution.name.text} gives {gives}.{others}",
         "Correct the data, or choose a distribution that can give it.",

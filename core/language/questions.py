@@ -34,7 +34,8 @@ def expression(model: Model, text: str) -> Result:
         numbers = tuple(map(str, (place.positions + 1).tolist()))
         each = np.arange(len(numbers))
         place = Levels((Factor(ROW, numbers, is_text=False),), (each,), place, each)
-    return result_of(text.strip(), node, place, discrete=is_whole(node, model.priors))
+    counts = {p.node: p.quantities[0].discrete for p in model.parameters}
+    return result_of(text.strip(), node, place, discrete=is_whole(node, counts))
 
 
 def expression_over(quantities: Sequence[Quantity], text: str) -> tuple[Node, dict[Node, int]]:

@@ -11,7 +11,7 @@ from core.language import syntax
 from core.language.functions import INVERSE_LINKS, SIGNATURES
 from core.language.lines import Line
 from core.language.syntax import Name
-from core.language.tokens import spell_name
+from core.language.tokens import spell_label, spell_name
 from core.language.wording import listed, nearest, swap
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ def unknown_name(outline: Outline, name: Name, line: Line | None) -> InputError:
     if name.text == "i":
         mend = "Each line holds for every row; for an earlier row's value, write lag(y, 1)."
         return InputError(cause, mend, place=name.span)
+    if line and _is_level(outline, name, line):
+        label = spell_label(name.text)
+        return swap(name.span, label, cause, f"If it is a level, put it in quotes: {label}.")
     own = {own.text for own in line.names} if line else set()
     known = [other for other in (*outline.declared, *sorted(outline.columns)) if other not in own]
     used = {used for names in outline.uses.values() for used in names}
@@ -51,6 +54,19 @@ def unknown_name(outline: Outline, name: Name, line: Line | None) -> InputError:
         place=name.span,
         edits=(Edit(end, end, f"{gap}{prior}\n"),),
     )
+
+
+def _is_level(outline: Outline, name: Name, line: Line) -> bool:
+    """Whether the name stands where a label would: as an index, or across from a column."""
+    if nearest(name.text, outline.columns):
+        return False
+    for node in (node for part in line.expressions for node in syntax.walk(part)):
+        if isinstance(node, syntax.Index) and name in node.indices:
+            declared = outline.declared.get(node.name.text)
+            return bool(declared and declared.indices)
+        if isinstance(node, syntax.Binary) and node.operator in ("==", "!=") and node.right == name:
+            return isinstance(node.left, Name) and node.left.text in outline.columns
+    return False
 
 
 def _first_prior(outline: Outline, name: Name) -> str:
@@ -198,6 +214,9 @@ def check_outcomes(outline: Outline) -> None:
     """A name before ~ that nearly matches unused data was probably meant to be observed."""
     observed = {line.name for line in outline.with_role("observed")}
     used = observed.union(*outline.uses.values(), *(line.index_names for line in outline.lines))
+    if not observed:  # a column that feeds only a mean or a lag is still waiting to be observed
+        read = outline.sources(*(part for line in outline.lines for part in line.expressions))
+        used -= outline.columns.difference(read, *(line.index_names for line in outline.lines))
     data = [*sorted(outline.columns), *(n for n in outline.declared if n not in outline.varying)]
     spellings = {
         variant: name for name in reversed(data) if name not in used for variant in _variants(name)
@@ -209,7 +228,7 @@ def check_outcomes(outline: Outline) -> None:
         near = next((spellings[v] for v in _variants(name.text) if v in spellings), None)
         if near:
             slip = InputError(
-                f"{name.text} is not data, so it is taken as a parameter, and {near} goes unused.",
+                f"{name.text} is not data, so it is a parameter, and {near} is not observed.",
                 f"Did you mean {near}? If not, give the parameter a name less like it.",
                 place=name.span,
                 edits=_renamed(outline, name.text, near),

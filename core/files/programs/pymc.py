@@ -251,10 +251,10 @@ class PymcWriter(Writer):
         if name in ("Mixture", "ZeroInflated"):
             weight = self.bracketed(values[0], place, PRODUCT)
             last = values[-1]
-            if name == "ZeroInflated" and isinstance(last, Call):
-                if last.name.text == "Poisson" and not last.truncation:
-                    rate = self.code(last.values[0], place)
-                    return "ZeroInflatedPoisson", f"psi=1 - {weight}, mu={rate}"
+            assert isinstance(last, Call)
+            if name == "ZeroInflated" and last.name.text == "Poisson" and not last.truncation:
+                rate = self.code(last.values[0], place)
+                return "ZeroInflatedPoisson", f"psi=1 - {weight}, mu={rate}"
             parts = ["pm.DiracDelta.dist(0)"] * (name == "ZeroInflated") + [*map(inner, values[1:])]
             weights = f"pt.stack([{weight}, 1 - {weight}], axis=-1)"
             return "Mixture", f"w={weights}, comp_dists=[{', '.join(parts)}]"

@@ -146,7 +146,8 @@ class StanFormulas(Writer, ABC):
         call = unhalved(call)
         name, values = call.name.text, call.values
         if name in ("Density", "Sketch"):
-            term = f"log({self.shape(call, line, x, place)}) - {self.log_area(call, line).within(ATOM)}"
+            area = self.log_area(call, line).within(ATOM)
+            term = f"log({self.shape(call, line, x, place)}) - {area}"
         elif call.truncation:
             base = replace(call, truncation=None)
             cut = call.truncation

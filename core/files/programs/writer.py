@@ -110,6 +110,7 @@ class Writer(ABC):
         self.evaluator.lenient = True
         settled = dict(zip(self.outline.lines, model.lines, strict=True))
         self.order = [settled[line] for line in self.outline.order if line.role != "data"]
+        self.locals = [line for line in self.order if line.per_row and not line.indices]
         self.names = Names(self.RESERVED)
         own = [name.text for line in self.order for name in line.names]
         # Names that are legal as they stand choose first, so that they are never changed.
@@ -327,9 +328,8 @@ class Writer(ABC):
         checkpoint()
         needed = {name.text for part in expressions for name in syntax.names_in(part)}
         wanted = []
-        for line in reversed(self.order):
-            is_local = line.role == "definition" and line.per_row and not line.indices
-            if is_local and line.name in needed and (line.name, place) not in self.defined:
+        for line in reversed(self.locals):
+            if line.name in needed and (line.name, place) not in self.defined:
                 needed.update(line.uses)
                 wanted.append(line)
         for line in reversed(wanted):
@@ -407,7 +407,7 @@ class Writer(ABC):
         }
 
     def standard_form(self, line: Line) -> tuple[Call, Expression, Expression] | None:
-        """For a non-centred prior: the same with no shift or stretch, its location and its scale."""
+        """A non-centred prior with no shift or stretch, and then its location and scale."""
         call, family = line.distribution, FAMILIES.get(line.distribution.name.text)
         if line.name not in self.noncentred or call.truncation or not family:
             return None

@@ -1,4 +1,4 @@
-"""Run under the peers' Python: `run_peer.py stan|pymc FOLDER` prints each result's mean and error."""
+"""Under the peers' Python, `run_peer.py stan|pymc FOLDER` prints each mean, sd and error."""
 
 import json
 import logging
