@@ -24,7 +24,7 @@ KINDS: dict[Kind, str] = {
     "trials": "Successes out of trials",
     "ordered": "Ordered categories",
 }
-_MOST_CATEGORIES = 20
+MOST_CATEGORIES = 20
 
 
 @dataclass(frozen=True)
@@ -190,9 +190,9 @@ class _Writer:
     def _ordered(self) -> tuple[str, str]:
         name, column = self.recipe.outcome, self.table[self.recipe.outcome]
         seen = np.unique(self.values(name))
-        if not 2 <= len(seen) <= _MOST_CATEGORIES or not _is_whole(seen):
+        if not 2 <= len(seen) <= MOST_CATEGORIES or not _is_whole(seen):
             raise InputError(
-                f"Ordered categories are from 2 to {_MOST_CATEGORIES} labels or whole numbers, "
+                f"Ordered categories are from 2 to {MOST_CATEGORIES} labels or whole numbers, "
                 f"and {name} has {len(seen):,} different values.",
                 "Choose another kind of outcome.",
             )

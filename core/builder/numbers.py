@@ -7,10 +7,25 @@ from bisect import bisect_left
 from functools import lru_cache
 
 from core.distributions.family import Domain
+from core.errors import InputError
+from core.language import parse_expression
+from core.language.syntax import Number
 from core.language.wording import number_text
 
 Ladder = tuple[float, ...]
 _DECADE = (*range(10, 30), *range(30, 60, 2), *range(60, 100, 5))
+
+
+def read_number(text: str) -> float:
+    """As the notation reads it, so that `1,5` is refused rather than guessed at."""
+    try:
+        number = parse_expression(text)
+    except InputError:
+        number = None
+    if not isinstance(number, Number):
+        cause = f"{text.strip()} is not a number." if text.strip() else "A number is missing."
+        raise InputError(cause, "Type one such as 2 or 0.5.")
+    return number.value
 
 
 def tidy(value: float, digits: int = 2) -> float:

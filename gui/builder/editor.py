@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QMimeData, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QHelpEvent,
+    QKeyEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -19,6 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from core.errors import InputError
+from gui.builder.completer import Completer
 from gui.builder.highlighter import Highlighter
 from gui.document import Document
 from gui.theme import colour, mono_font
@@ -35,7 +37,7 @@ class _Mark:
 
 
 class Editor(QPlainTextEdit):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, variables: Callable[[], Iterable[str]]) -> None:
         super().__init__()
         self._document = document
         self._marks: list[_Mark] = []
@@ -44,6 +46,7 @@ class Editor(QPlainTextEdit):
         self.setFont(mono_font())
         document.text_document.setDefaultFont(mono_font())
         self._highlighter = Highlighter(document.text_document)
+        self.completer = Completer(self, document, variables)
         self.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.setProperty("bare", True)
         self.setTabChangesFocus(True)
@@ -153,6 +156,14 @@ class Editor(QPlainTextEdit):
             painter.setPen(colour(mark.level))
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, words)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.completer.intercepts(event):
+            return
+        super().keyPressEvent(event)
+        is_typing = event.text().isprintable() and bool(event.text())
+        if is_typing or self.completer.popup().isVisible():
+            self.completer.offer()
+
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             mark = self._marks_by_line().get(self.cursorForPosition(event.pos()).blockNumber())
@@ -173,6 +184,7 @@ class Editor(QPlainTextEdit):
         handled = super().event(event)
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             self._decorate()
+            self.completer.show_hint()
         elif event.type() == QEvent.Type.PaletteChange and hasattr(self, "_highlighter"):
             self._highlighter.follow_theme()
             self._decorate()

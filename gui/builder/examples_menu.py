@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from core.examples import examples
+from gui.builder.menus import add_action
 
 
 def examples_menu(parent: QWidget, open_example: Callable[[str], object]) -> QMenu:
@@ -16,7 +17,8 @@ def examples_menu(parent: QWidget, open_example: Callable[[str], object]) -> QMe
     for example in examples().values():
         if example.topic not in shelves:
             shelves[example.topic] = menu.addMenu(example.topic)
-        action = shelves[example.topic].addAction(example.title)
+        action = add_action(
+            shelves[example.topic], example.title, partial(open_example, example.name)
+        )
         action.setStatusTip(example.sentence)
-        action.triggered.connect(partial(lambda name, *_: open_example(name), example.name))
     return menu

@@ -2,14 +2,67 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
 
 from gui.builder.text_panel import TextPanel
+from gui.builder.variables import Variables
+from gui.builder.views import Views
+from gui.data import DataPanel
 from gui.document import Document
+from gui.widgets import Card
 
 
 class ModelTab(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.text = TextPanel(document)
-        QVBoxLayout(self).addWidget(self.text)
+        self._document = document
+        self._has_table: bool | None = None
+        self.text = TextPanel(document, lambda: self.variables.hand.latest.variables)
+        self.from_table = QPushButton("Model from table…", flat=True)
+        self.text.header.addWidget(self.from_table)
+        self.data = DataPanel(document)
+        self.variables = Variables(document)
+        self.views = Views(document)
+
+        sheet = Card()
+        inside = QVBoxLayout(sheet)
+        inside.setContentsMargins(8, 8, 8, 8)
+        inside.addWidget(self.data)
+        self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._inputs.addWidget(self.text)
+        self._inputs.addWidget(sheet)
+        self._inputs.setStretchFactor(0, 1)
+        columns = QSplitter()
+        for part in (self._inputs, self.variables, self.views):
+            columns.addWidget(part)
+        columns.setCollapsible(0, False)
+        columns.setSizes([4800, 4000, 3700])
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 10, 10, 8)
+        row.addWidget(columns)
+        self.setFocusProxy(self.text.editor)
+
+        self.from_table.clicked.connect(self._model_from_table)
+        self.variables.cards.revealed.connect(self.text.go_to)
+        document.table_changed.connect(self._make_room)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        table = self._document.table
+        has_table = table is not None and bool(table.columns)
+        self.from_table.setEnabled(has_table)
+        self.from_table.setToolTip(
+            "Choose an outcome and predictors, and have a model written for them"
+            if has_table
+            else "Open a table first"
+        )
+        if has_table != self._has_table:
+            self._has_table = has_table
+            self._inputs.setSizes([2000, 220 if has_table else self.data.sizeHint().height() + 18])
+
+    def _model_from_table(self) -> None:
+        from gui.builder.table_dialog import TableDialog
+
+        if (table := self._document.table) is not None:
+            TableDialog(self._document, table, self).open()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QStackedWidget, QVBoxLayout
 
@@ -14,10 +14,10 @@ from gui.widgets import Card, Level, Message, ViewBar
 
 
 class TextPanel(Card):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, variables: Callable[[], Iterable[str]]) -> None:
         super().__init__()
         self._document = document
-        self.editor = Editor(document)
+        self.editor = Editor(document, variables)
         self.notes = Notes(document)
         self.message = Message()
         self.advice = Message()
@@ -36,6 +36,7 @@ class TextPanel(Card):
         column.setSpacing(6)
         column.addLayout(self.header)
         column.addWidget(pages, 1)
+        column.addWidget(self.editor.completer.hint)
         column.addWidget(self.message)
         column.addWidget(self.advice)
 

@@ -1,0 +1,112 @@
+"""The model as a graph: what depends on what, with a plate round whatever is repeated."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+
+from core.builder.layout import Box, Variable, lay_out
+from core.language.new_data import groups
+from core.model import Model
+from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
+
+_MOST_NODES = 80
+_LEAST_WIDTH, _LEAST_HEIGHT = 8.0, 3.6  # so that a small graph is not blown up
+_LEAST_PIXELS = 22  # for a row; a taller graph scrolls
+_TOOLTIP = (
+    "Arrows run from what is used to what uses it. Shaded nodes are observed, boxes are other "
+    "data, dashed nodes are definitions, and a plate repeats what it holds."
+)
+
+
+def graph_figure(model: Model) -> Figure:
+    variables = variables_of(model)
+    if len(variables) > _MOST_NODES:
+        return Figure(message=f"With {len(variables):,} variables, a graph would be too dense.")
+    layout = lay_out(variables)
+    marks: list[Mark] = [
+        Shape(*_place(box), "rounded", caption, "muted", 0.06, text_at="corner", colour="muted")
+        for caption, box in layout.plates.items()
+    ]
+    kinds = {variable.name: variable.kind for variable in variables}
+
+    def rim(name: str, towards: str) -> tuple[float, float]:
+        return _rim(layout.nodes[name], layout.nodes[towards], kinds[name])
+
+    ends = [(*rim(p, v.name), *rim(v.name, p)) for v in variables for p in v.parents]
+    if ends:
+        marks.append(Segments(*zip(*ends, strict=True), width=1.1, arrow=True, colour="muted"))
+    for variable in variables:
+        marks += _node(variable, layout.nodes[variable.name])
+    boxes = [*layout.nodes.values(), *layout.plates.values()]
+    x = _extent([(box.x, box.width) for box in boxes], _LEAST_WIDTH)
+    y = _extent([(-box.y, box.height) for box in boxes], _LEAST_HEIGHT)
+    panel = Panel(
+        marks,
+        x=Axis(range=x, visible=False),
+        y=Axis(range=y, visible=False),
+        equal_aspect=True,
+        tooltip=_TOOLTIP,
+    )
+    return Figure([panel], name="model graph", row_height=(y[1] - y[0]) * _LEAST_PIXELS)
+
+
+def variables_of(model: Model) -> list[Variable]:
+    sizes = Counter(quantity.variable for quantity in model.quantities)
+    rows = max((len(likelihood.rows) for likelihood in model.likelihoods), default=0)
+    plates: dict[tuple[str, ...], str] = {(): "", ("row",): f"{rows:,} rows" if rows else "rows"}
+    found: dict[str, Variable] = {}
+    indices = groups(model)
+    for line in model.lines:
+        if line.role in ("keep", "levels"):
+            continue
+        caption = f"{' × '.join(line.dims)} ({sizes[line.name]:,})"
+        plate = plates.setdefault(line.dims, caption if sizes[line.name] else " × ".join(line.dims))
+        # An index is shown by the plates, not by an arrow.
+        uses = [name for name in line.uses if name not in indices]
+        for name in (name.text for name in line.names):
+            earlier = found.get(name)
+            parents = dict.fromkeys([*(earlier.parents if earlier else ()), *uses])
+            kind = "observed" if earlier and earlier.kind == "observed" else line.role
+            found[name] = Variable(name, kind, plate, tuple(p for p in parents if p != name))
+    columns = model.table.names if model.table else ()
+    for variable in list(found.values()):
+        for name in variable.parents:
+            if name in columns and name not in found:
+                found[name] = Variable(name, "data", variable.plate or plates[("row",)], ())
+    return [
+        Variable(v.name, v.kind, v.plate, tuple(p for p in v.parents if p in found))
+        for v in found.values()
+    ]
+
+
+def _place(box: Box) -> tuple[float, float, float, float]:
+    return box.x, -box.y, box.width, box.height
+
+
+def _node(variable: Variable, box: Box) -> list[Mark]:
+    name, place = variable.name, _place(box)
+    form = "rounded" if variable.kind == "data" else "ellipse"
+    backing = Shape(*place, form, fill="paper", fill_alpha=1, colour="paper")
+    match variable.kind:
+        case "observed":
+            return [backing, Shape(*place, form, name, "data", 0.24, colour="data")]
+        case "parameter":
+            return [backing, Shape(*place, form, name, colour="posterior")]
+        case "definition":
+            return [backing, Shape(*place, form, name, dash="dashed", colour="muted")]
+    return [backing, Shape(*place, form, name, "data", 0.08, colour="muted")]
+
+
+def _rim(box: Box, towards: Box, kind: str) -> tuple[float, float]:
+    """Where a line to the other node leaves this one."""
+    dx, dy = towards.x - box.x, towards.y - box.y
+    across, down = abs(dx) / (box.width / 2 + 0.04), abs(dy) / (box.height / 2 + 0.04)
+    reach = max(across, down) if kind == "data" else math.hypot(across, down)
+    return box.x + dx / reach, -(box.y + dy / reach)
+
+
+def _extent(spans: list[tuple[float, float]], least: float) -> tuple[float, float]:
+    low, high = min(at - size / 2 for at, size in spans), max(at + size / 2 for at, size in spans)
+    margin = max(0.1, (least - (high - low)) / 2)
+    return low - margin, high + margin

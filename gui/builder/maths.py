@@ -1,0 +1,122 @@
+"""The model typeset as in a textbook. Only the rows that have been scrolled to are set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QAbstractScrollArea
+
+from core.builder.latex import Equation
+from core.builder.typeset import ROW_HEIGHT, Row, rows_svg, typeset
+from gui.jobs import Jobs
+from gui.theme import colour
+
+_SMALLEST, _LARGEST = 0.8, 1.15  # scales; what does not fit at the smallest scrolls
+_MARGIN = 6
+
+
+class MathsView(QAbstractScrollArea):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.equations: Sequence[Equation] = ()
+        self.rows: dict[int, Row] = {}
+        self._latest: Sequence[Equation] = ()
+        self._message = ""
+        self._scale = 1.0
+        self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
+        self.setAccessibleName("The model as maths")
+        self.viewport().setAutoFillBackground(False)
+        self.verticalScrollBar().setSingleStep(ROW_HEIGHT)
+        self.horizontalScrollBar().setSingleStep(ROW_HEIGHT)
+
+    def show_equations(self, equations: Sequence[Equation]) -> None:
+        """The old rows stay until the new ones are set."""
+        self._latest = equations
+        self._set_rows_in_view()
+
+    def show_message(self, message: str) -> None:
+        self._jobs.cancel("typeset", self)
+        self._message, self._latest, self.equations, self.rows = message, (), (), {}
+        self._arrange()
+
+    def _in_view(self, count: int) -> range:
+        height = ROW_HEIGHT * self._scale
+        first = int(self.verticalScrollBar().value() / height)
+        last = min(first + int(self.viewport().height() / (ROW_HEIGHT * _SMALLEST)) + 4, count)
+        return range(max(0, min(first, last - 12) - 2), last)
+
+    def _set_rows_in_view(self) -> None:
+        equations = self._latest
+        known = self.rows if equations is self.equations else {}
+        wanted = [at for at in self._in_view(len(equations)) if at not in known]
+
+        def take(rows: list[Row]) -> None:
+            self.equations, self.rows = equations, known | dict(zip(wanted, rows, strict=True))
+            self.setAccessibleDescription("; ".join(e.source for e in equations[:50] if e.source))
+            self._arrange()
+
+        if wanted:
+            self._jobs.submit(
+                "typeset", lambda: typeset([equations[at] for at in wanted]), take, owner=self
+            )
+
+    def _reach(self) -> tuple[float, float]:
+        rows = self.rows.values()
+        return max((row.left for row in rows), default=0), max((r.right for r in rows), default=1)
+
+    def _arrange(self) -> None:
+        width, height = sum(self._reach()) + 2 * _MARGIN, ROW_HEIGHT * max(len(self.equations), 1)
+        room = self.maximumViewportSize()
+        fitting = min((room.width() - 12) / width, room.height() / height)
+        self._scale = max(_SMALLEST, min(fitting, _LARGEST))
+        view = self.viewport()
+        self.horizontalScrollBar().setRange(0, max(0, int(width * self._scale) - view.width()))
+        self.verticalScrollBar().setRange(0, max(0, int(height * self._scale) - view.height()))
+        self.horizontalScrollBar().setPageStep(view.width())
+        self.verticalScrollBar().setPageStep(view.height())
+        view.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 160)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+        self._set_rows_in_view()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self.viewport().update()
+        self._set_rows_in_view()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        view, scale = self.viewport(), self._scale
+        with QPainter(view) as painter:
+            if not self.rows:
+                painter.setPen(colour("muted"))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(view.rect(), flags, self._message)
+                return
+            left, right = self._reach()
+            spare = view.height() - len(self.equations) * ROW_HEIGHT * scale
+            painter.translate(
+                max((view.width() - (left + right) * scale) / 2, _MARGIN)
+                - self.horizontalScrollBar().value(),
+                max(spare / 2, 0) - self.verticalScrollBar().value(),
+            )
+            painter.scale(scale, scale)
+            for at in self._in_view(len(self.equations)):
+                if row := self.rows.get(at):
+                    picture = _picture(row, colour("ink").name())
+                    box = QRectF(
+                        left - row.left, at * ROW_HEIGHT, row.left + row.right + 2, ROW_HEIGHT
+                    )
+                    picture.render(painter, box)
+
+
+@lru_cache(maxsize=128)
+def _picture(row: Row, ink: str) -> QSvgRenderer:
+    return QSvgRenderer(rows_svg([row], ink).encode())

@@ -1,0 +1,141 @@
+"""Beside the cards: the model as maths, its graph, and the prior predictive check."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QHBoxLayout,
+    QPushButton,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from core.builder.latex import Equation, equations, model_latex
+from core.model import Model
+from core.plots.builder.graph import graph_figure
+from core.plots.builder.prior_check import prior_check_figure, subjects
+from core.plots.figure import Figure
+from gui.builder.maths import MathsView
+from gui.document import Document
+from gui.plots import FigureView
+from gui.widgets import Card, heading
+
+_PAUSE_MS = 120  # the cards' curves come first; these follow when the hand rests
+_WAITING = {
+    "maths": "The model will be typeset here.",
+    "graph": "Its graph will show here.",
+    "check": "Data simulated from its priors will show here.",
+}
+
+
+class Views(QSplitter):
+    def __init__(self, document: Document) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._document = document
+        self._shown: Model | None = None
+        self.maths = MathsView(document.jobs)
+        self.graph = FigureView(name="Graph of the model")
+        self.check = FigureView(name="Prior predictive check")
+        self.copy = QPushButton("Copy LaTeX", flat=True)
+        self.subject = QComboBox()
+        self.subject.setAccessibleName("What the prior predictive check shows")
+        self.subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.subject.setMaximumWidth(170)
+        self.graph.drag_mode = "none"
+        self.addWidget(_sheet("Maths", self.maths, self.copy))
+        self.addWidget(_sheet("Graph", self.graph))
+        self.addWidget(_sheet("Prior predictive check", self.check, self.subject))
+        self.setSizes([1000, 920, 1080])
+
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._draw)
+        self.copy.clicked.connect(self._copy)
+        self.subject.activated.connect(self._draw_check)
+        document.model_changed.connect(self._pause.start)
+        document.text_changed.connect(self._pause.stop)
+        document.replaced.connect(self._clear)
+        self._clear()
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._pause.isActive()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._pause.start()
+
+    def _clear(self) -> None:
+        for kind in ("views", "prior check"):
+            self._document.jobs.cancel(kind, self)
+        self._shown = None
+        self.maths.show_message(_WAITING["maths"])
+        self.graph.show_message(_WAITING["graph"])
+        self.check.show_message(_WAITING["check"])
+        self.subject.hide()
+        self.copy.setEnabled(False)
+
+    def _draw(self) -> None:
+        model = self._document.model
+        if not self.isVisible() or model is self._shown:
+            return
+        if model is None:
+            self._clear()
+            return
+        self._shown = model
+        self.copy.setEnabled(True)
+        self.copy.setText("Copy LaTeX")
+
+        def take(parts: tuple[list[Equation], Figure]) -> None:
+            self.maths.show_equations(parts[0])
+            self.graph.set_figure(parts[1])
+
+        self._document.jobs.submit(
+            "views", lambda: (equations(model), graph_figure(model)), take, owner=self
+        )
+        self._draw_check()
+
+    def _draw_check(self) -> None:
+        model, chosen = self._shown, self.subject.currentText()
+        if model is None:
+            return
+
+        def work() -> tuple[list[str], Figure]:
+            found = subjects(model)
+            subject = found.get(chosen) or next(iter(found.values()), (0, ""))
+            return list(found), prior_check_figure(model, subject)
+
+        self._document.jobs.submit("prior check", work, self._take_check)
+
+    def _take_check(self, parts: tuple[list[str], Figure]) -> None:
+        names, figure = parts
+        if names != [self.subject.itemText(at) for at in range(self.subject.count())]:
+            chosen = self.subject.currentText()
+            self.subject.clear()
+            self.subject.addItems(names)
+            self.subject.setCurrentText(chosen)
+        self.subject.setVisible(len(names) > 1)
+        self.check.set_figure(figure)
+
+    def _copy(self) -> None:
+        if self._shown is not None:
+            QApplication.clipboard().setText(model_latex(self._shown))
+            self.copy.setText("Copied")
+
+
+def _sheet(title: str, body: QWidget, tool: QWidget | None = None) -> Card:
+    sheet, header = Card(), QHBoxLayout()
+    header.setContentsMargins(4, 2, 0, 0)
+    header.addWidget(heading(title))
+    header.addStretch()
+    if tool is not None:
+        header.addWidget(tool)
+    column = QVBoxLayout(sheet)
+    column.setContentsMargins(6, 4, 6, 4)
+    column.setSpacing(0)
+    column.addLayout(header)
+    column.addWidget(body, 1)
+    return sheet
