@@ -14,7 +14,7 @@ from core.analysis.criteria import Criteria, Rank, rank
 from core.analysis.loo import loo
 from core.analysis.outcomes import Outcome, outcomes_of
 from core.analysis.posterior import observed_model_of
-from core.data.table import Column
+from core.data.table import Column, Table
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
 from core.language import build_model
@@ -23,6 +23,7 @@ from core.model import Model
 from core.running import fit_model
 
 _COMMON = "in_every_fit"
+_FEW_ROWS = 5
 
 
 class DifferentData(Refusal):
@@ -60,6 +61,37 @@ class Observations:
 def observations_of(model: Model) -> Observations:
     names = [line.name for line in model.likelihoods for _ in line.rows]
     return Observations(names, np.concatenate([line.rows for line in model.likelihoods]))
+
+
+def with_current(kept: Mapping[str, Fit], current: Fit | None) -> dict[str, Fit]:
+    """The kept fits, and the current one too unless it is among them."""
+    if current is None or any(fit.key == current.key for fit in kept.values()):
+        return dict(kept)
+    name = "This fit"
+    while name in kept:
+        name += "*"
+    return {**kept, name: current}
+
+
+def influential(fit: Fit) -> tuple[NDArray[np.intp], bool]:
+    """Observations by falling Pareto k: all that pass the limit (True), or else the first few."""
+    found = loo(fit)
+    order = np.argsort(-found.pareto_k, kind="stable")[: np.sum(~np.isnan(found.pareto_k))]
+    high = int(np.sum(found.pareto_k > found.k_limit))
+    return order[: high or _FEW_ROWS], bool(high)
+
+
+def influential_rows(fit: Fit, table: Table | None) -> list[int]:
+    """Those observations as rows of `table`, from 0; none if the fit was made to other data."""
+    model = fit.model
+    if model is None or model.table is None or model.rows.reasons is None or table is None:
+        return []
+    outcomes = [name for name in outcomes_of(model) if name in model.table.names]
+    is_same = len(table) == len(model.table) and all(
+        name in table.names and np.array_equal(table[name].values, model.table[name].values, True)
+        for name in outcomes
+    )
+    return sorted(set(observations_of(model).rows[influential(fit)[0]].tolist())) if is_same else []
 
 
 def compare(fits: Mapping[str, Fit]) -> Comparison:
@@ -136,11 +168,10 @@ def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -
     def same(ours_at: NDArray[np.intp], theirs_at: NDArray[np.intp]) -> NDArray[np.bool_]:
         return np.isclose(facts(ours, ours_at), facts(theirs, theirs_at), 1e-12, 0).all(axis=0)
 
-    if (
-        len(ours.rows) == len(theirs.rows)
-        and same(*map(np.argsort, (ours.rows, theirs.rows))).all()
-    ):
-        if np.array_equal(np.sort(ours.rows), np.sort(theirs.rows)) or not _one_table(ours, theirs):
+    orders = np.argsort(ours.rows), np.argsort(theirs.rows)
+    if len(ours.rows) == len(theirs.rows) and same(*orders).all():
+        numbered_alike = np.array_equal(ours.rows[orders[0]], theirs.rows[orders[1]])
+        if numbered_alike or not _one_table(ours, theirs):
             return
     common, ours_at, theirs_at = np.intersect1d(ours.rows, theirs.rows, return_indices=True)
     agree = same(ours_at, theirs_at)
@@ -160,7 +191,7 @@ def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -
 
 
 def _one_table(ours: Outcome, theirs: Outcome) -> bool:
-    """Rows of one table are the same only by number; those of two can only be matched by value."""
+    """Rows of one table are matched by number, and those of two only by value."""
     tables = ours.model.table, theirs.model.table
     return tables[0] is not None and tables[1] is not None and len(tables[0]) == len(tables[1])
 

@@ -77,6 +77,12 @@ class Outcome:
             return tuple((float(code), word) for code, word in enumerate(words))
         return tuple((k + 1.0, words[int(code)]) for k, code in enumerate(line.categories))
 
+    @property
+    def example(self) -> str:
+        """A middling value, as one would type it."""
+        middle = float(np.quantile(self.values, 0.5, method="lower"))
+        return dict(self.labels).get(middle, f"{middle:.4g}" if middle % 1 else f"{middle:.0f}")
+
     @cached_property
     def inputs(self) -> dict[str, Column]:
         """What the lines read, in the order met; missing on the rows of a line that does not."""

@@ -53,15 +53,22 @@ class Prediction:
     masses: Array | None = None  # for a count: each of `outcome.values`, in each draw
     sample: Sample | None = None
 
-    def chance(self, operator: str, value: float | str) -> Estimate:
-        """That the new outcome passes a test: `chance(">=", 3)`."""
-        word = value if isinstance(value, str) else number_text(value)
+    def place_of(self, value: float | str) -> float:
+        """A number or, for an outcome that is text, a label, on the scale of `outcome`."""
+        word = value.strip() if isinstance(value, str) else number_text(value)
         words = {label: place for place, label in self.of.labels}
         number = words.get(word) if words else label_number(word)
         if number is None:
             mend = f"Use {listed(list(words))}." if words else "Type a number."
             raise InputError(f"{self.of.name} cannot be compared with {word or 'nothing'}.", mend)
-        name = f"{self.of.name} {operator} {word}"
+        return number
+
+    def chance(self, operator: str, value: float | str) -> Estimate:
+        """That the new outcome passes a test: `chance(">=", 3)`."""
+        number = self.place_of(value)
+        name = (
+            f"{self.of.name} {operator} {value if isinstance(value, str) else number_text(value)}"
+        )
         passes = COMPARE[operator](self.outcome.values, number).astype(float)
         if self.masses is None or self.sample is None:
             return replace(self.outcome, name=name, values=passes, is_event=True)
@@ -87,7 +94,7 @@ def predict(
     target = outcome_of(observed_model_of(fit, "predict"), outcome)
     typed = read_request(values).values if isinstance(values, str) else values
     table = typed_table(target, typed)
-    new = _lines_at(target, table)
+    new = lines_at(target, table)
     [line] = new.likelihoods
     sample = _sample(fit, new, _DRAWS)
     rng = generator(fit)
@@ -143,7 +150,7 @@ def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_00
             f"The new table has {len(new):,} rows, and the most is {PREDICTED_ROWS:,}.",
             "Predict it in parts.",
         )
-    lines, rows = _lines_at(target, new), max(len(new), 1)
+    lines, rows = lines_at(target, new), max(len(new), 1)
     sample = _sample(fit, lines, min(draws, max(_VALUES // rows, _LEAST_DRAWS)))
     rng = generator(fit)
     given = draw_priors(lines.unseen, target.model.bind(sample.points), len(sample), rng)
@@ -163,7 +170,7 @@ def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_00
     return Forecast(target, new, expected, drawn, notes)
 
 
-def _lines_at(outcome: Outcome, new: Table) -> NewData:
+def lines_at(outcome: Outcome, new: Table) -> NewData:
     """The outcome's lines on the new rows, with a column `trials` as their number of trials."""
     model = replace(outcome.model, likelihoods=outcome.lines)
     counts = outcome.is_binary or outcome.trials is not None

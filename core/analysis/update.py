@@ -10,22 +10,31 @@ from numpy.typing import NDArray
 
 from core.analysis.outcomes import is_family, outcome_of
 from core.analysis.posterior import observed_model_of
+from core.analysis.predict import lines_at
 from core.analysis.refit import is_sound, refit
-from core.analysis.typed import read_request, typed_table
+from core.analysis.typed import (
+    NEW_LEVEL,
+    TRIALS,
+    Request,
+    fields_of,
+    read_request,
+    typed_table,
+    write_request,
+)
 from core.data.table import Column
 from core.distributions import FAMILIES
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
 from core.graph import Dim, data
-from core.language.new_data import at
 from core.language.observations import at_elements, with_outcomes
 from core.language.parser import parse
 from core.language.places import label_number
-from core.language.wording import counted, listed
+from core.language.wording import listed
 from core.model import Likelihood, Model
 
 _MOST_TRIALS = 100_000
 _REMEMBERED = 40
+_QUICK_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +141,7 @@ class Updating:
             raise InputError(f"The observation has no {first.name}.", f"Add {first.name}=...")
         outcome = outcome_of(self.source.model, name)
         word = values[name] if name in outcome.inputs else values.pop(name)
-        new = at(replace(outcome.model, likelihoods=outcome.lines), typed_table(outcome, values))
+        new = lines_at(outcome, typed_table(outcome, values))
         if new.unseen:
             raise Refusal("That level is not in the data.", "Add the row to the table, and run.")
         [line] = new.likelihoods
@@ -145,10 +154,35 @@ class Updating:
         nodes = self.model.likelihoods[0].distribution.nodes
         return self.words is not None and not any(node.dim for node in nodes)
 
+    @property
+    def example(self) -> str:
+        """What `plus` takes."""
+        assert self.source.model is not None
+        outcome = outcome_of(self.source.model)
+        values = {
+            field.name: field.choices[0] if field.typical == NEW_LEVEL else field.typical
+            for field in fields_of(outcome)
+            if (field.name, field.typical) != (TRIALS, "1")
+        }
+        return (
+            write_request(Request({outcome.name: outcome.example} | values))
+            if values
+            else outcome.example
+        )
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a dozen steps take hardly longer to wait for than one."""
+        return self.source.sample_seconds < _QUICK_SECONDS
+
+    def apart(self) -> Updating:
+        """A copy for another thread."""
+        return replace(self, _steps={})
+
     def describe(self, count: int, most: int = 14) -> str:
         """The latest observations, as `W L W W`."""
         shown = " ".join(self.text(number) for number in range(max(count - most, 0), count))
-        return ("… " if count > most else "") + shown if count else counted(0, "observation")
+        return ("… " if count > most else "") + shown
 
 
 def updating(fit: Fit) -> Updating:

@@ -1,0 +1,1 @@
+"""The answers of `core.analysis`, as a sentence, a figure and a table each."""

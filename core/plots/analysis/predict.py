@@ -1,0 +1,246 @@
+"""Predictions: at one set of values, against a predictor, and for a table."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from core.analysis.curves import Curve, Curves, band
+from core.analysis.estimate import COMPARE, Estimate
+from core.analysis.predict import Forecast, Prediction
+from core.analysis.typed import Request, write_request
+from core.diagnostics.digits import supported
+from core.language.wording import counted
+from core.plots.analysis import marks
+from core.plots.analysis.ask import shaded
+from core.plots.analysis.exhibit import (
+    Exhibit,
+    number,
+    percent,
+    probability,
+    span_text,
+    summary_cells,
+    summary_header,
+)
+from core.plots.figure import (
+    Axis,
+    Band,
+    Cell,
+    Colour,
+    Figure,
+    Line,
+    Mark,
+    Numbers,
+    Panel,
+    Points,
+    Segments,
+)
+
+_OVERLAID_GROUPS = 4
+_MOST_POINTS = 3_000
+_EXPECTED = "What the outcome averages at these values. Only the parameters are uncertain."
+_NEW = "One new observation: the parameters' uncertainty, and the outcome's own scatter too."
+
+
+def show_prediction(
+    prediction: Prediction, request: Request, chance: Estimate | None, prob: float
+) -> Exhibit:
+    expected, new, of = prediction.expected, prediction.outcome, prediction.of
+    if chance and request.test:
+        _, operator, word = request.test
+        limit = prediction.place_of(word)
+        drawn = shaded(new, lambda x: COMPARE[operator](x, limit), chance.name, "prediction")
+        headline = f"Pr({chance.name}) = {probability(chance)}"
+    else:
+        drawn = [marks.shape(new, "prediction")]
+        headline = _sentence(prediction, prob)
+    both = [new, *([expected] if expected and not expected.is_constant else [])]
+    x = marks.x_axis(of.name, [new], of.labels)
+    shared = Axis(of.name, marks.frame(both), x.ticks, integer=x.integer)
+    first = Panel(title="The expected value", message="It has none.")
+    if expected:
+        first = Panel(
+            [marks.shape(expected)],
+            title="The expected value",
+            note=f"Pr({of.name} = 1)" if new.high == 1 and new.is_stems else "",
+            x=Axis(of.name, shared.range, x.ticks),
+            y=marks.y_axis(expected),
+            tooltip=_EXPECTED,
+        )
+    second = Panel(drawn, title="A new observation", x=shared, y=marks.y_axis(new), tooltip=_NEW)
+    values = write_request(Request(request.values))
+    figure = Figure(
+        [first, second], columns=2, caption=values and f"At {values}", name="prediction"
+    )
+    rows = [(each.name, *summary_cells(each, prob)) for each in (expected, new) if each]
+    notes = prediction.notes
+    if of.labels and of.is_ordered:
+        notes += (f"The table counts the categories from 1, which is {of.labels[0][1]}.",)
+    return Exhibit(headline, figure, Numbers(("", *summary_header(prob)), rows), notes)
+
+
+def _sentence(prediction: Prediction, prob: float) -> str:
+    expected, new, name = prediction.expected, prediction.outcome, prediction.of.name
+    if expected and new.is_stems and (new.low, new.high) == (0, 1):
+        return f"Pr({name} = 1) is {number(expected.mean, expected)}"
+    words = dict(prediction.of.labels)
+    ends = new.interval(prob)
+    reach = " to ".join(words[end] for end in ends) if words else span_text([ends], new)
+    if expected and not words:
+        mean = number(expected.mean, expected)
+        return f"Expect {name} = {mean}; {percent(prob)} of new ones lie from {reach}"
+    return f"{percent(prob)} of new values of {name} lie from {reach}"
+
+
+def show_curves(found: Curves) -> Exhibit:
+    of, curves = found.of, found.curves
+    name = f"{of.name}, as a share of its trials" if found.is_share else of.name
+    ticks = list(enumerate(found.labels)) or None
+    x = Axis(found.against, (-0.6, len(found.x) - 0.4) if ticks else None, ticks)
+    tooltip = "The dark band is the mean's uncertainty; most of the data should be in the pale one."
+    if len(curves) <= _OVERLAID_GROUPS:
+        drawn = [mark for at, curve in enumerate(curves) for mark in _curve(found, curve, at, True)]
+        drawn.sort(key=lambda mark: not isinstance(mark, Band))
+        panels = [Panel(drawn, x=x, y=Axis(name, ticks=of.labels or None), tooltip=tooltip)]
+    else:
+        heights = np.concatenate(
+            [[*c.data_y, *c.outcome.ravel(), *c.expected.ravel()] for c in curves]
+        )
+        low, high = np.nanmin(heights), np.nanmax(heights)
+        y = Axis(name, (low - 0.06 * (high - low), high + 0.06 * (high - low)), of.labels or None)
+        panels = [
+            Panel(
+                _curve(found, c, 0, False), title=f"{found.by} {c.group}", x=x, y=y, tooltip=tooltip
+            )
+            for c in curves
+        ]
+    held = write_request(Request(found.held))
+    figure = Figure(
+        panels,
+        columns=min(len(panels), 3 if len(panels) < 7 else 4),
+        caption=held and f"Held at {held}",
+        row_height=150,
+        name="predictions",
+        numbers=_curve_numbers(found),
+    )
+    headline = f"{of.name} against {found.against}" + (f", by {found.by}" if found.by else "")
+    return Exhibit(headline, figure, None, found.notes)
+
+
+def _curve(found: Curves, curve: Curve, at: int, overlaid: bool) -> list[Mark]:
+    several = overlaid and len(found.curves) > 1
+    mean: Colour = at if several else "posterior"
+    wide: Colour = at if several else "prediction"
+    width = percent(found.prob)
+    labels = [f"{width} of new observations", f"{width} interval of the mean", "Mean"]
+    if several:
+        labels = ["", "", f"{found.by} = {curve.group}"]
+    shift = (at - (len(found.curves) - 1) / 2) * 0.7 / len(found.curves) if several else 0.0
+    x = found.x + shift if found.labels else found.x
+    (low, middle, high), (least, median, most) = curve.expected, curve.outcome
+    if np.isnan(middle).all():
+        middle, labels[1:] = median, ["", labels[2] if several else "Median"]
+    data = _data(found, curve, at if several else "data", shift)
+    if found.labels:
+        size = 8 if len(x) < 30 else 4
+        drawn: list[Mark] = [
+            Segments(x, least, x, most, 1.5 * size, colour=wide, alpha=0.22, label=labels[0]),
+            *data,
+            Segments(x, low, x, high, size / 2.5, colour=mean, label=labels[1]),
+            Points(x, middle, size + 1, colour=mean, label=labels[2]),
+        ]
+    else:
+        drawn = [
+            Band(x, least, most, colour=wide, alpha=0.1 if several else 0.16, label=labels[0]),
+            Band(x, low, high, colour=mean, alpha=0.3, label=labels[1]),
+            *data,
+            Line(x, middle, 2.0, colour=mean, label=labels[2]),
+        ]
+    return drawn[1:] if found.of.is_binary else drawn  # a new 0 or 1 fills the whole axis
+
+
+def _data(found: Curves, curve: Curve, colour: Colour, shift: float) -> list[Mark]:
+    rng = np.random.default_rng(0)
+    kept = rng.permutation(len(curve.data_x))[: _MOST_POINTS // min(len(found.curves), 6)]
+    x, y, censored = curve.data_x[kept], curve.data_y[kept], curve.censored[kept]
+    if found.labels:
+        x = x + shift + rng.uniform(-0.3, 0.3, len(x)) / (len(found.curves) if shift else 1)
+    if found.of.is_binary or found.of.is_ordered:
+        y = y + rng.uniform(-1, 1, len(y)) * (0.025 if found.of.is_binary else 0.15)
+    size, alpha = (5.0, 0.65) if len(found.of.rows) < 300 else (3.0, 0.3)
+    label = "Data" if colour == "data" else ""
+    drawn: list[Mark] = [
+        Points(x[~censored], y[~censored], size, colour=colour, alpha=alpha, label=label)
+    ]
+    if censored.any():
+        label = "Censored: at least this"
+        drawn.append(
+            Points(x[censored], y[censored], size + 2, "triangle", colour="caution", label=label)
+        )
+    return drawn
+
+
+def _curve_numbers(found: Curves) -> Numbers:
+    parts = ("low", "median", "high")
+    header = [found.against, *(f"{kind} {part}" for kind in ("expected", "new") for part in parts)]
+    rows = [
+        [*([curve.group] if found.by else []), place, *figures]
+        for curve in found.curves
+        for place, figures in zip(
+            found.labels or found.x.tolist(),
+            np.vstack([curve.expected, curve.outcome]).T.tolist(),
+            strict=True,
+        )
+    ]
+    return Numbers([found.by, *header] if found.by else header, rows)
+
+
+def show_forecast(found: Forecast, prob: float) -> Exhibit:
+    of, width = found.of, percent(prob)
+    mean, (low, _, high) = found.expected.mean(axis=0), band(found.expected, prob)
+    least, median, most = band(found.outcome, prob, of.discrete)
+    x = np.arange(1, len(mean) + 1)
+    size = float(np.clip(300 / len(x), 1, 10))
+    on = slice(None, None, -(-len(x) // _MOST_POINTS))
+    wide, narrow = f"{width} of new observations", f"{width} interval of the mean"
+    panel = Panel(
+        [
+            Segments(
+                x[on], least[on], x[on], most[on], size, colour="prediction", alpha=0.3, label=wide
+            ),
+            Segments(x[on], low[on], x[on], high[on], max(size / 3, 1), label=narrow),
+            Points(x[on], mean[on], max(size * 0.8, 2), label="Mean"),
+        ],
+        x=Axis("Row of the new table", integer=True),
+        y=Axis(of.name, ticks=of.labels or None),
+        tooltip="Each row's expected value, and the wider range of a new observation.",
+    )
+    used = [column for column in found.new.columns if column.name in (*of.inputs, "trials")]
+    names = ["Row", *(column.name for column in used)]
+    given: list[list[Cell]] = [[row + 1, *(c.text(row) for c in used)] for row in range(len(x))]
+    figures = np.array([mean, low, high, least, median, most]).T.tolist()
+    exact = ("expected mean", "expected low", "expected high", "new low", "new median", "new high")
+    numbers = Numbers([*names, *exact], [a + b for a, b in zip(given, figures, strict=True)])
+    rows = [
+        [*map(str, cells), *_forecast_cells(row, of.discrete, dict(of.labels))]
+        for cells, row in zip(given, figures, strict=True)
+    ]
+    header = [*names, f"Expected {of.name}", f"Its {width} interval", f"{width} of new ones"]
+    headline = f"{of.name} for {counted(len(x), 'row')}" + (
+        found.new.name and f" of {found.new.name}"
+    )
+    figure = Figure([panel], name="predictions", numbers=numbers)
+    return Exhibit(headline, figure, Numbers(header, rows), found.notes)
+
+
+def _forecast_cells(figures: list[float], discrete: bool, words: dict[float, str]) -> list[str]:
+    mean, low, high, least, _, most = figures
+    error = (high - low) / 100
+    new = (
+        words.get(end) or supported(end, 0 if discrete else (most - least) / 200)
+        for end in (least, most)
+    )
+    return [
+        supported(mean, error),
+        f"{supported(low, error)} to {supported(high, error)}",
+        " to ".join(new),
+    ]

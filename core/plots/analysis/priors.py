@@ -1,0 +1,176 @@
+"""One data set under several priors, and which results lean on the prior."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.analysis.ask import ask, result_of
+from core.analysis.estimate import Estimate
+from core.analysis.priors import Alternative
+from core.analysis.sensitivity import THRESHOLD, Sensitivity
+from core.errors import InputError
+from core.fit import Fit
+from core.language.wording import counted, listed
+from core.plots.analysis import marks
+from core.plots.analysis.exhibit import Exhibit, fixed, number
+from core.plots.diagnostics.priors import prior_of
+from core.plots.figure import Axis, Bars, Colour, Figure, Line, Mark, Numbers, Panel, Rule
+
+_MOST_RESULTS = 12
+_MOST_BARS = 60
+
+
+def show_alternatives(
+    alternatives: Sequence[Alternative], name: str, questions: Sequence[str], overlaid: bool
+) -> Exhibit:
+    """The first is the model's own prior, against which the others are measured."""
+    fitted = [
+        (at, a.prior, a.fit) for at, a in enumerate(alternatives) if a.fit and name in a.fit.columns
+    ]
+    posteriors = [result_of(fit, name) for _, _, fit in fitted]
+    x, y = marks.x_axis(name, posteriors), marks.y_axis(posteriors[0])
+    if not posteriors[0].is_stems:
+        peak = max(float(each.curve[1].max(initial=0)) for each in posteriors)
+        y = Axis(y.label, (0, 1.06 * peak))
+    tooltip = "The closer the posteriors, the less the choice of prior matters."
+    if overlaid:
+        count = len(fitted)
+        drawn = [
+            (
+                _prior(fit, name, x, posterior, at, (place, count), ""),
+                [marks.shape(posterior, at, prior, fill=0.08, place=(place, count))],
+            )
+            for place, ((at, prior, fit), posterior) in enumerate(
+                zip(fitted, posteriors, strict=True)
+            )
+        ]
+        before, after = ([mark for each in drawn for mark in each[side]] for side in (0, 1))
+        panels = [
+            Panel(
+                before,
+                title="Priors",
+                x=x,
+                y=marks.y_axis(posteriors[0]),
+                message="" if before else "These priors have no curve to draw.",
+            ),
+            Panel(after, title="Posteriors", x=x, y=y, tooltip=tooltip),
+        ]
+    else:
+        panels = [
+            Panel(
+                [
+                    *_prior(fit, name, x, posterior, "prior", (0, 2), "Prior"),
+                    marks.shape(posterior, label="Posterior", fill=0.22, place=(1, 2)),
+                ],
+                title=prior,
+                x=x,
+                y=y,
+                tooltip=tooltip,
+            )
+            for (_, prior, fit), posterior in zip(fitted, posteriors, strict=True)
+        ]
+    figure = Figure(
+        panels, columns=len(panels) if len(panels) < 4 else -(-len(panels) // 2), name="priors"
+    )
+    notes = [f"{each.prior}: {each.problem}" for each in alternatives if each.problem]
+    headline = "Type another prior to compare"
+    if len(posteriors) > 1:
+        shift = max(abs(_shift(posteriors[0], other)) for other in posteriors[1:])
+        headline = (
+            f"The mean of {name} moves by up to {fixed(shift, 2)} posterior sd under these priors"
+        )
+    table = _moves([(prior, fit) for _, prior, fit in fitted], name, questions)
+    return Exhibit(headline, figure, table, notes, "caution")
+
+
+def _prior(
+    fit: Fit, name: str, x: Axis, like: Estimate, colour: Colour, place: tuple[int, int], label: str
+) -> list[Mark]:
+    assert fit.model is not None and x.range is not None
+    density = prior_of(fit.model, name).density
+    if density is None:
+        return []
+    low, high = max(x.range[0], like.low), min(x.range[1], like.high)
+    if like.is_stems:
+        counts = np.arange(np.ceil(low), np.floor(high) + 1)
+        return [marks.bars(counts, density(counts), colour, label, place, 0.55)]
+    places = np.linspace(low, high, 602)[1:-1]
+    return [Line(places, density(places), 1.6, "dashed", 0.06, colour=colour, label=label)]
+
+
+def _shift(base: Estimate, other: Estimate) -> float:
+    return (other.mean - base.mean) / base.sd if base.sd else np.nan
+
+
+def _moves(fits: Sequence[tuple[str, Fit]], shown: str, questions: Sequence[str]) -> Numbers:
+    scalars = [quantity.name for quantity in fits[0][1].quantities if not quantity.labels]
+    rows = []
+    for text in dict.fromkeys([shown, *questions, *scalars[:_MOST_RESULTS]]):
+        try:
+            base, *others = (ask(fit, text) for _, fit in fits)
+        except InputError:  # a question about another model, or with a value for each level
+            continue
+        if base.is_event:
+            cells = [f"{e.mean:.3f} ({round(e.mean - base.mean, 3) + 0.0:+.3f})" for e in others]
+            rows.append([f"Pr({text})", f"{base.mean:.3f}", *cells])
+        else:
+            cells = [
+                f"{number(e.mean, base)} ({round(_shift(base, e), 2) + 0.0:+.2f} sd)"
+                for e in others
+            ]
+            rows.append([f"Mean of {text}", number(base.mean, base), *cells])
+    return Numbers(["Conclusion", *(prior for prior, _ in fits)], rows)
+
+
+def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
+    if not found:
+        return Exhibit("No result varies", Figure(message="There is nothing for a prior to move."))
+    ranked = sorted(found, key=lambda each: -each.prior)
+    shown = ranked[:_MOST_BARS]
+    y = np.arange(len(shown))
+    panel = Panel(
+        [
+            Bars(
+                y - 0.18,
+                [e.prior for e in shown],
+                0.34,
+                horizontal=True,
+                colour="prior",
+                label="To the prior",
+            ),
+            Bars(
+                y + 0.18,
+                [e.likelihood for e in shown],
+                0.34,
+                horizontal=True,
+                colour="likelihood",
+                label="To the likelihood",
+            ),
+            Rule("x", THRESHOLD, f"{THRESHOLD:g}"),
+        ],
+        x=Axis("Sensitivity to power-scaling", from_zero=True),
+        y=Axis(range=(len(shown) - 0.4, -0.6), ticks=[(at, e.name) for at, e in enumerate(shown)]),
+        tooltip="A prior's bar that stays short of the line has little hold on that result.",
+    )
+    caption = (
+        f"Past {THRESHOLD:g} on both bars, prior and data conflict; "
+        "on the prior's alone, the prior dominates."
+    )
+    figure = Figure(
+        [panel], caption=caption, row_height=marks.forest_height(len(shown), 3), name="sensitivity"
+    )
+    flagged = [each.name for each in ranked if each.finding]
+    headline = (
+        f"The priors have a hold on {listed(flagged, 3)}"
+        if flagged
+        else (
+            f"The priors have little hold on {'any of the ' * (len(found) > 1)}"
+            + (counted(len(found), "result") if len(found) > 1 else found[0].name)
+        )
+    )
+    rows = [
+        (e.name, fixed(e.prior, 3), fixed(e.likelihood, 3), e.finding or "fine") for e in ranked
+    ]
+    return Exhibit(headline, figure, Numbers(("Result", "Prior", "Likelihood", "Finding"), rows))

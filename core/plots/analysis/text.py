@@ -1,0 +1,53 @@
+"""Answers for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from core.analysis.loo import loo
+from core.analysis.records import placed
+from core.fit import Fit
+from core.language.wording import counted
+from core.plots.analysis.exhibit import Exhibit, fixed
+from core.plots.analysis.report import prediction, query
+from core.plots.figure import Figure, Numbers
+
+
+def answers_text(
+    fit: Fit, queries: Sequence[str], predictions: Sequence[str], with_loo: bool, prob: float
+) -> str:
+    found = []
+    for option, make, texts in (
+        ("--query", query, queries),
+        ("--predict", prediction, predictions),
+    ):
+        for text in texts:
+            with placed(f"{option} {text!r}"):
+                found += make(fit, text, prob)
+    if with_loo:
+        found.append(_criteria(fit))
+    return "\n\n".join(map(_text, found))
+
+
+def _criteria(fit: Fit) -> Exhibit:
+    found = loo(fit)
+    rows = [
+        (name, *map(fixed, (score.elpd, score.se, score.penalty)))
+        for name, score in (("PSIS-LOO", found.loo), ("WAIC", found.waic))
+    ]
+    high = int((found.pareto_k > found.k_limit).sum())
+    note = f"The highest Pareto k is {fixed(found.max_k, 2)}."
+    if high:
+        where = counted(high, "row")
+        note += f" It is above {found.k_limit:.2g} on {where}, where both are too hopeful."
+    table = Numbers(("", "elpd", "SE", "Effective parameters"), rows)
+    return Exhibit("How well it predicts new rows", Figure(), table, [note])
+
+
+def _text(exhibit: Exhibit) -> str:
+    lines = [exhibit.figure.caption] if exhibit.figure.caption else []
+    if exhibit.table:
+        rows = [[str(cell) for cell in row] for row in (exhibit.table.header, *exhibit.table.rows)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n  ".join([exhibit.headline, *lines, *filter(None, exhibit.notes)])

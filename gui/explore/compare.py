@@ -1,0 +1,192 @@
+"""Compare: keep named fits, overlay them, and rank them."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QLineEdit, QListWidgetItem
+
+from core.analysis.compare import (
+    DifferentData,
+    compare,
+    influential_rows,
+    on_common_rows,
+    with_current,
+)
+from core.errors import InputError
+from core.fit import Fit
+from core.plots.analysis.compare import show_influence, show_parameters, show_ranking, variables_of
+from core.plots.analysis.exhibit import Exhibit
+from gui.document import Document
+from gui.explore.controls import Choices, Picker, TextList, button
+from gui.explore.view import View
+from gui.widgets import primary
+
+_MODES = {
+    "ranking": ("Ranking", "Which fit predicts new rows best."),
+    "parameters": ("Parameters", "Each fit's posterior, overlaid."),
+    "influence": ("Influential rows", "Pareto k: how much each row sways a fit."),
+}
+_SCALARS = "Single numbers"
+
+
+class CompareView(View):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "Compare", "Keep it here, change the model, and run again.")
+        self._fits: dict[str, Fit] = {}
+        self._left_out: set[str] = set()
+        self._rows: list[int] = []
+
+        keeping = self.side.group("Fits")
+        self.fits = keeping.add(TextList("Fits to compare", 6))
+        self.fits.setToolTip("Tick the fits to compare. Double-click a kept one to rename it.")
+        self.fits.itemChanged.connect(self._change_item)
+        self.fits.currentRowChanged.connect(self._offer_removal)
+        self.fits.removal_requested.connect(self._remove)
+        self.fits.show_texts([])
+        self.name = QLineEdit()
+        self.name.setAccessibleName("A name for this fit")
+        self.name.returnPressed.connect(self._keep)
+        self.keep_button = primary(button("Keep This Fit", self._keep))
+        keeping.beside(self.name, self.keep_button)
+        self.remove_button = keeping.add(button("Remove the Chosen Fit", self._remove))
+
+        showing = self._showing = self.side.group("Show")
+        self.modes = showing.add(Choices("What to compare", _MODES))
+        self.modes.chosen.connect(self.refresh)
+        self.method = showing.field("By", Picker(self.refresh, ["PSIS-LOO", "WAIC"]))
+        self.variable = showing.field("Results", Picker(self.refresh))
+        self.which = showing.field("Fit", Picker(self.refresh))
+        self.rows_button = showing.add(button("Show These Rows in the Data", self._highlight))
+        self._arrange("")
+        self._offer_removal()
+        document.kept_changed.connect(self.invalidate)
+        document.replaced.connect(self._left_out.clear)
+
+    def subject(self) -> Fit | None:
+        return self.document.fit or next(iter(self.document.kept.values()), None)
+
+    def prepare(self, fit: Fit) -> None:
+        """The list needs no work."""
+
+    def adopt(self, found: None) -> None:
+        kept = self.document.kept
+        self._fits = with_current(kept, self.document.fit)
+        self.fits.show_texts(list(self._fits), self.fits.current_text)
+        with QSignalBlocker(self.fits):
+            for row, name in enumerate(self._fits):
+                item = self.fits.item(row)
+                item.setData(Qt.ItemDataRole.UserRole, name)
+                flags = item.flags() & ~Qt.ItemFlag.ItemIsEditable
+                item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if name in kept else flags)
+                is_out = name in self._left_out
+                item.setCheckState(Qt.CheckState.Unchecked if is_out else Qt.CheckState.Checked)
+        can_keep = len(self._fits) > len(kept)
+        self.name.setVisible(can_keep)
+        self.keep_button.setVisible(can_keep)
+        names = (f"Model {number}" for number in range(len(kept) + 1, 2 * len(kept) + 2))
+        self.name.setPlaceholderText(next(name for name in names if name not in kept))
+        is_ranked = all(fit.model and fit.model.likelihoods for fit in self._fits.values())
+        self.modes.offer(list(_MODES) if is_ranked else ["parameters", "ranking", "influence"])
+        self._offer_removal()
+
+    @property
+    def _chosen(self) -> dict[str, Fit]:
+        return {name: fit for name, fit in self._fits.items() if name not in self._left_out}
+
+    def _arrange(self, mode: str) -> None:
+        self._showing.show_field(self.method, mode == "ranking")
+        self._showing.show_field(self.variable, mode == "parameters" and self.variable.count() > 1)
+        self._showing.show_field(self.which, mode == "influence" and self.which.count() > 1)
+        self.rows_button.hide()
+
+    def refresh(self) -> None:
+        fits, mode, prob = self._chosen, self.modes.key, self.document.prob
+        if self.fit is None:
+            return
+        self.which.offer(fits, next(reversed(fits), None))
+        self.variable.offer([_SCALARS, *variables_of(fits)])
+        self._arrange(mode)
+        by_waic, name = self.method.currentIndex() == 1, self.which.currentText()
+        variable = self.variable.currentText() if self.variable.currentIndex() else ""
+        if not fits:
+            self.cancel()
+            self.say("Tick the fits to compare.")
+        elif mode == "ranking":
+            self.work(lambda: show_ranking(compare(fits), by_waic), self.present)
+        elif mode == "parameters":
+            self.work(lambda: show_parameters(fits, prob, variable), self.present)
+        else:
+            fit, table = fits[name], self.document.table
+            self.work(
+                lambda: (show_influence(name, fit), influential_rows(fit, table)), self._show_rows
+            )
+
+    def _show_rows(self, shown: tuple[Exhibit, list[int]]) -> None:
+        exhibit, self._rows = shown
+        self.present(exhibit)
+        self.rows_button.setVisible(bool(self._rows))
+
+    def _highlight(self) -> None:
+        self.document.set_highlighted_rows(self._rows)
+        self.document.show_tab("model")
+
+    def complain(self, error: InputError) -> None:
+        super().complain(error)
+        if isinstance(error, DifferentData) and error.can_refit:
+            self.plot.show_message(error.cause)
+            action = "Refit on the Common Rows", self._refit
+            self.message.show_message(
+                "A fair ranking needs the same rows in each.", "caution", action
+            )
+
+    def _refit(self) -> None:
+        fits = self._chosen
+        self.say("Refitting on the common rows…")
+        self.work(lambda: list(on_common_rows(fits)), self._keep_refits)
+
+    def _keep_refits(self, refits: list[tuple[str, Fit]]) -> None:
+        for name, fit in [(name, fit) for name, fit in refits if fit is not self._fits[name]]:
+            self._left_out.add(name)
+            self._left_out.discard(new := self._free(f"{name}, common rows"))
+            self.document.keep(new, fit)
+
+    def _free(self, name: str) -> str:
+        """A kept fit is never replaced unasked."""
+        names = (f"{name} {number}" for number in range(2, len(self.document.kept) + 3))
+        return next(each for each in (name, *names) if each not in self.document.kept)
+
+    def _keep(self) -> None:
+        if self.document.fit is not None:
+            name = self._free(self.name.text().strip() or self.name.placeholderText())
+            self.name.clear()
+            self._left_out.intersection_update(self.document.kept)
+            self.document.keep(name, self.document.fit)
+
+    def _remove(self) -> None:
+        if (name := self.fits.current_text) in self.document.kept:
+            self._left_out.discard(name)
+            self.document.remove_kept(name)
+
+    def _offer_removal(self) -> None:
+        item = self.fits.currentItem()
+        self.remove_button.setVisible(bool(self.document.kept))
+        self.remove_button.setEnabled(item is not None and item.text() in self.document.kept)
+
+    def _change_item(self, item: QListWidgetItem) -> None:
+        old, new = item.data(Qt.ItemDataRole.UserRole), item.text().strip()
+        is_out = item.checkState() == Qt.CheckState.Unchecked
+        is_renamed = new not in ("", *self._fits)
+        self._left_out.discard(old)
+        if is_out:
+            self._left_out.add(new if is_renamed else old)
+        if is_renamed:
+            self.document.rename_kept(old, new)
+        else:
+            with QSignalBlocker(self.fits):
+                item.setText(old)
+            self.refresh()
+
+    def invalidate(self) -> None:
+        if self.document.fit not in self._fits.values():  # a new run is never left out
+            self._left_out.intersection_update(self.document.kept)
+        super().invalidate()
