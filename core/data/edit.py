@@ -132,9 +132,7 @@ def _as_written(typed: str, column: Column) -> str:
     typed = typed.replace("\0", "").strip()
     if column.is_text or "," in typed or numbers.parse(typed, ".") is None:
         return typed
-    return (typed + "0" if numbers.first_two_way(typed) and typed[-1].isdigit() else typed).replace(
-        ".", column.decimal or "."
-    )
+    return numbers.one_way(typed).replace(".", column.decimal or ".")
 
 
 def _spliced(cells: str, row: int, new: list[str]) -> str:

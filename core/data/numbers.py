@@ -27,6 +27,7 @@ _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _THOUSANDS = r"[1-9]\d{0,2}[.,]\d{3}"
 _BEFORE, _AFTER = rf"\0[\s{_SYMBOLS}(+\-−]{{0,20}}", rf"[\s{_SYMBOLS}%)]{{0,20}}(?=\0)"
 _EITHER_WAY = re.compile(rf"{_BEFORE}{_THOUSANDS}{_AFTER}")
+_THOUSANDS_ALONE = re.compile(rf"[-+]?{_THOUSANDS}")
 _TELLING = re.compile(
     rf"{_BEFORE}(?!{_THOUSANDS}{_AFTER})([\d{_SPACES}.,]{{0,40}}[.,]\d+(?:[eE][-+]?\d+)?){_AFTER}"
 )
@@ -79,4 +80,10 @@ def spell(value: float, mark: Mark) -> str:
     if math.isnan(value):
         return ""
     text = repr(value).removesuffix(".0")
-    return (text + "0" if first_two_way(text) else text).replace(".", mark)
+    return one_way(text).replace(".", mark)
+
+
+def one_way(number: str) -> str:
+    """`1.234` as `1.2340`, which cannot be taken for thousands."""
+    is_two_way = number[-4:-3] == "." and _THOUSANDS_ALONE.fullmatch(number)
+    return number + "0" if is_two_way else number

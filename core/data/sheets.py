@@ -18,6 +18,7 @@ from python_calamine import (
 )
 
 from core import limits
+from core.cancel import checkpoint
 from core.data.numbers import spell
 from core.data.rows import Row
 from core.data.text import quoted
@@ -31,7 +32,9 @@ class Sheet:
 
     def rows(self) -> Iterator[Row]:
         for line, cells in enumerate(self.content.iter_rows(preserve_errors=True), 1):
-            yield Row(line, [_text(cell) for cell in cells])
+            checkpoint()
+            if cells.count("") < len(cells):
+                yield Row(line, [_text(cell) for cell in cells])
 
 
 def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
@@ -59,8 +62,8 @@ def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
         raise
     except BaseException as error:  # a panic in Rust is no Exception
         raise InputError(
-            "This is not a spreadsheet, or it is cut short or damaged.",
-            "Save it again as .xlsx, .ods or .csv.",
+            "This is not a spreadsheet, or it is damaged, or its cells span too large an area.",
+            "Copy the table to a new spreadsheet, or save it as CSV.",
             place=name,
         ) from error
     raise InputError("The sheet is empty.", "Choose one that holds a table.", place=name)

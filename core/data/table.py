@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,7 +49,7 @@ class Column:
     def text(self, row: int) -> str:
         """The value in full, as one would type it; empty if it is missing."""
         value = float(self.values[row])
-        if np.isnan(value):
+        if math.isnan(value):
             return ""
         return repr(value).removesuffix(".0") if self.labels is None else self.labels[int(value)]
 

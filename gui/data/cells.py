@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import (
@@ -16,7 +17,6 @@ from PySide6.QtCore import (
 from core.data import Column, Table
 from core.data.edit import WrittenCells
 from core.model import LeftOut
-from gui.theme import colour
 from gui.widgets import plain_tooltip
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WHY_LEFT_OUT = {
     LeftOut.MISSING: "Left out: a column that the model uses has no value here.",
@@ -57,11 +56,8 @@ class CellsModel(QAbstractTableModel):
         self._highlighted: frozenset[int] = frozenset()
         self._written: dict[int, WrittenCells] = {}
         self._by_role = {
-            _Role.DisplayRole.value: self._display,
+            _Role.DisplayRole.value: self.display,
             _Role.EditRole.value: self.text,
-            _Role.TextAlignmentRole.value: self._alignment,
-            _Role.ForegroundRole.value: self._ink,
-            _Role.BackgroundRole.value: self._wash,
             _Role.ToolTipRole.value: lambda row, at: plain_tooltip(self._remark(row, at)),
             _Role.AccessibleDescriptionRole.value: self._remark,
         }
@@ -90,6 +86,24 @@ class CellsModel(QAbstractTableModel):
         if column in self._written:
             return self._written[column][row]
         return self.table.columns[column].text(row)
+
+    def display(self, row: int, at: int) -> str:
+        column = self.table.columns[at]
+        text = self.text(row, at)
+        if len(text) > 11 and "." in text and not column.is_text and not column.doubt:
+            return f"{float(text):.10g}"
+        return text[:200] or "NA"
+
+    def colours(self, row: int, column: int) -> tuple[str, str | None]:
+        """The roles of a cell's ink and of its background, if it has one."""
+        if self._is_stray(row, column):
+            return "bad", "bad_wash"
+        left_out = self._left_out(row)
+        is_missing = column not in self._written and math.isnan(
+            self.table.columns[column].values[row]
+        )
+        ink = "disabled" if left_out or is_missing else "ink"
+        return ink, "caution_wash" if row in self._highlighted else "window" if left_out else None
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._rows
@@ -124,16 +138,6 @@ class CellsModel(QAbstractTableModel):
             return f"{column.name}, {describe(column)}"
         return column.name if role == _Role.DisplayRole else None
 
-    def _display(self, row: int, at: int) -> str:
-        column = self.table.columns[at]
-        text = self.text(row, at)
-        if len(text) > 11 and "." in text and not column.is_text and not column.doubt:
-            return f"{float(text):.10g}"
-        return text[:200] or "NA"
-
-    def _alignment(self, row: int, at: int) -> Qt.AlignmentFlag:
-        return _LEFT if self.table.columns[at].is_text else _RIGHT
-
     def _left_out(self, row: int) -> int:
         reasons = self._use.reasons if self._use else None
         return 0 if reasons is None else int(reasons[row])
@@ -143,18 +147,6 @@ class CellsModel(QAbstractTableModel):
         return doubt is not None and (
             row == doubt.row or any(self.text(row, at) in c.change.missing for c in doubt.choices)
         )
-
-    def _ink(self, row: int, at: int) -> Any:
-        if self._is_stray(row, at):
-            return colour("bad")
-        return colour("disabled") if self._left_out(row) or not self.text(row, at) else None
-
-    def _wash(self, row: int, at: int) -> Any:
-        if self._is_stray(row, at):
-            return colour("bad_wash")
-        if row in self._highlighted:
-            return colour("caution_wash")
-        return colour("window") if self._left_out(row) else None
 
     def _remark(self, row: int, at: int) -> str:
         doubt = self.table.columns[at].doubt

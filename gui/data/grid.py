@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from functools import cache
+from typing import Any
+
 from PySide6.QtCore import QRect, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from core.data import Table
-from gui.data.cells import CellsModel, describe
+from gui.data.cells import CellsModel, Index, describe
 from gui.theme import colour
 
 _PADDING = 7
 _COLUMNS_FITTED = 100
 _ROWS_MEASURED = 12
 _WIDEST = 220
+# Looking up Qt's enumerations and palette would be half the cost of painting a cell.
+_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
+_ELIDE = Qt.TextElideMode.ElideRight
+_ONE_LINE = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextSingleLine.value
+_LEFT = _ONE_LINE | Qt.AlignmentFlag.AlignLeft.value
+_RIGHT = _ONE_LINE | Qt.AlignmentFlag.AlignRight.value
+_colour = cache(colour)
 
 
 class Grid(QTableView):
@@ -26,7 +36,7 @@ class Grid(QTableView):
         self.setAccessibleName("Data table")
         self.setHorizontalHeader(self._header)
         self.setModel(cells)
-        self.setWordWrap(False)
+        self.setItemDelegate(_Delegate(cells, self))
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -74,6 +84,10 @@ class Grid(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        _colour.cache_clear()  # the theme may have changed
+        super().paintEvent(event)
+
     def _refresh(self) -> None:
         self.viewport().update()
         self._header.viewport().update()
@@ -86,9 +100,35 @@ class Grid(QTableView):
             if widen_only:
                 self.setColumnWidth(at, max(self.columnWidth(at), min(width, _WIDEST)))
                 continue
-            texts = [self._cells.data(self._cells.index(row, at)) for row in rows]
+            texts = [self._cells.display(row, at) for row in rows]
             width = max(width, measure(max(texts, key=len, default="") + "0") + 2 * _PADDING)
             self.setColumnWidth(at, min(width, _WIDEST))
+
+
+class _Delegate(QStyledItemDelegate):
+    """Qt's own asks the model seven questions for each cell, too many for smooth scrolling."""
+
+    def __init__(self, cells: CellsModel, grid: QTableView) -> None:
+        super().__init__(grid)
+        self._digit_width = grid.fontMetrics().horizontalAdvance("0")
+        self._cells = cells
+
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        row, at = index.row(), index.column()
+        rect, state = option.rect, option.state
+        ink, wash = self._cells.colours(row, at)
+        wash = "selection" if _SELECTED in state else wash
+        if wash:
+            painter.fillRect(rect, _colour(wash))
+        if _FOCUSED in state:
+            painter.setPen(_colour("accent"))
+            painter.drawRect(rect.adjusted(0, 0, -1, -1))
+        line = rect.adjusted(_PADDING, 0, -_PADDING, 0)
+        text, is_text = self._cells.display(row, at), self._cells.table.columns[at].is_text
+        if is_text or len(text) * self._digit_width > line.width():
+            text = option.fontMetrics.elidedText(text, _ELIDE, line.width())
+        painter.setPen(_colour(ink))
+        painter.drawText(line, _LEFT if is_text else _RIGHT, text)
 
 
 class _Header(QHeaderView):
@@ -117,7 +157,7 @@ class _Header(QHeaderView):
         painter.drawLine(rect.bottomLeft(), rect.bottomRight())
         painter.drawLine(rect.topRight(), rect.bottomRight())
         side = Qt.AlignmentFlag.AlignLeft if column.is_text else Qt.AlignmentFlag.AlignRight
-        line = rect.adjusted(_PADDING - 3, 3, 2 - _PADDING, 0)
+        line = rect.adjusted(_PADDING, 3, -1 - _PADDING, 0)
         inks = ("ink", "caution" if column.doubt else "muted")
         for font, text, ink in zip(
             self._fonts(), (column.name, describe(column)), inks, strict=True
@@ -125,9 +165,7 @@ class _Header(QHeaderView):
             metrics = QFontMetrics(font)
             painter.setFont(font)
             painter.setPen(colour(ink))
-            painter.drawText(
-                line, side, metrics.elidedText(text, Qt.TextElideMode.ElideRight, line.width())
-            )
+            painter.drawText(line, side, metrics.elidedText(text, _ELIDE, line.width()))
             line.setTop(line.top() + metrics.height())
         painter.restore()
 

@@ -33,6 +33,11 @@ def cell(panel, row, column, role=Role.DisplayRole):
     return panel.cells.index(row, column).data(role)
 
 
+def background(panel, row, column):
+    corner = panel.grid.visualRect(panel.cells.index(row, column)).topLeft()
+    return panel.grid.viewport().grab().toImage().pixelColor(corner.x() + 2, corner.y() + 2)
+
+
 def click_cell(qtbot, panel, row, column):
     place = panel.grid.visualRect(panel.cells.index(row, column)).center()
     qtbot.mouseClick(panel.grid.viewport(), Qt.MouseButton.LeftButton, pos=place)
@@ -50,7 +55,7 @@ def test_kinds_missing_counts_and_rows_left_out_are_shown(show, document):
     ]
     assert headers == ["y, number, 1 missing", "age, number", "g, text, 2 levels"]
     assert panel.status.text().startswith("2 of 4 rows used")
-    greyed = [cell(panel, row, 1, Role.ForegroundRole) == colour("disabled") for row in range(4)]
+    greyed = [panel.cells.colours(row, 1)[0] == "disabled" for row in range(4)]
     assert greyed == [False, True, True, False]
     assert "keep" in cell(panel, 2, 0, Role.ToolTipRole)
 
@@ -108,7 +113,7 @@ def test_a_doubt_offers_its_choices(show, document, settle, text, choice, values
 def test_a_doubt_in_an_unused_column_blocks_nothing(show, document):
     panel = show(read_pasted("x,y\n1,1\noops,2\n3,3\n"))
     assert document.model and panel.message.level == "caution"
-    assert (cell(panel, 1, 0), cell(panel, 1, 0, Role.ForegroundRole)) == ("oops", colour("bad"))
+    assert (cell(panel, 1, 0), background(panel, 1, 0)) == ("oops", colour("bad_wash"))
 
 
 def test_the_form_corrects_the_reading(show, qtbot, document, settle):
@@ -144,8 +149,8 @@ def test_cells_are_pasted_copied_and_cleared(show, qtbot, document, settle):
 
 
 def test_highlighted_rows_come_into_view(show, document):
-    panel = show(Table.of({"y": np.arange(5_000)}))
+    panel = show(Table.of({"y": np.arange(5_000), "x": np.ones(5_000)}))
     document.set_highlighted_rows([4_000])
     assert panel.grid.viewport().rect().contains(panel.grid.visualRect(panel.cells.index(4_000, 0)))
-    assert cell(panel, 4_000, 0, Role.BackgroundRole) == colour("caution_wash")
-    assert cell(panel, 3_999, 0, Role.BackgroundRole) is None
+    assert background(panel, 4_000, 1) == colour("caution_wash")
+    assert background(panel, 3_999, 0) != colour("caution_wash")
