@@ -214,14 +214,14 @@ class Masses(Marginal):
     """Masses that sum to 1, on rising points.
 
     A continuous quantity has `edges`, one more than it has points: each mass stands for the cell
-    between two edges. A discrete one has none. `spread` is the sd, where the points are bins of
-    finer masses and so would understate it.
+    between two edges. A discrete one has none. Where the points are only bins of finer
+    masses, `moments` keeps the mean and sd of those.
     """
 
     points: Array
     masses: Array
     edges: Array | None = None
-    spread: float | None = None
+    moments: Array | None = None
 
     def __post_init__(self) -> None:
         size = len(self.points)
@@ -235,13 +235,15 @@ class Masses(Marginal):
 
     @cached_property
     def mean(self) -> float:
+        if self.moments is not None:
+            return float(self.moments[0])
         origin = self.points[np.argmax(self.masses)]  # keeps the digits of a large offset
         return float(origin + self.masses @ (self.points - origin))
 
     @cached_property
     def sd(self) -> float:
-        if self.spread is not None:
-            return self.spread
+        if self.moments is not None:
+            return float(self.moments[1])
         return math.sqrt(self.masses @ (self.points - self.mean) ** 2)
 
     @property
@@ -251,7 +253,13 @@ class Masses(Marginal):
     @cached_property
     def heights(self) -> Array:
         """The density at each point or, for a discrete quantity, the mass."""
-        return self.masses if self.edges is None else self.masses / np.diff(self.edges)
+        if self.edges is None:
+            return self.masses
+        widths = np.diff(self.edges)
+        for end, inner in ((0, 1), (-1, -2)):
+            if self.points[end] == self.edges[end]:  # a textbook weighs a point on a bound in full
+                widths[end] = 2 * abs(self.edges[inner] - self.edges[end])
+        return self.masses / widths
 
     @cached_property
     def _below(self) -> Array:

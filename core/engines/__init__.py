@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from core.engines.base import Engine
+from core.engines.sampling import METROPOLIS, NUTS
 from core.errors import InputError
-from core.graph import has_jumps
 from core.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,9 +28,11 @@ def _engine(name: str, title: str, idea: str) -> Engine:
 ENGINES: dict[str, Engine] = {
     engine.name: engine
     for engine in (
-        _engine("exact", "Exact", "Add the data to a conjugate prior's numbers."),
-        _engine("grid", "Grid", "Multiply prior by likelihood at every point of a grid."),
-        _engine("quap", "Quadratic", "Climb to the peak, and fit a Gaussian to its curvature."),
+        _engine("exact", "Exact", "Adds the data to a conjugate prior's numbers."),
+        _engine("grid", "Grid", "Multiplies prior by likelihood at every point of a grid."),
+        _engine("quap", "Quadratic", "Climbs to the peak, and fits a Gaussian to its curvature."),
+        METROPOLIS,
+        NUTS,
     )
 }
 
@@ -54,6 +56,14 @@ def choose(model: Model, settings: Settings) -> Choice:
     return Choice(ENGINES[name], f"Auto chose {ENGINES[name].title}, because {why}.")
 
 
+def has_jumps(model: Model, prior_only: bool) -> bool:
+    """Whether the posterior density can leap as a parameter moves."""
+    likelihoods = () if prior_only else model.likelihoods
+    return any(prior.distribution.has_jumps(observed=False) for prior in model.priors) or any(
+        likelihood.distribution.has_jumps(observed=True) for likelihood in likelihoods
+    )
+
+
 def _automatic(model: Model, settings: Settings) -> tuple[str, str]:
     if settings.step is not None:
         return "metropolis", "a fixed step was set"
@@ -64,9 +74,6 @@ def _automatic(model: Model, settings: Settings) -> tuple[str, str]:
     for parameter in model.parameters:
         if any(quantity.discrete for quantity in parameter.quantities):
             return "grid", f"{parameter.name} takes only whole numbers"
-    terms = [prior.log_density for prior in model.priors]
-    if not settings.prior_only:
-        terms += [likelihood.log_density for likelihood in model.likelihoods]
-    if has_jumps(terms):
+    if has_jumps(model, settings.prior_only):
         return "metropolis", "the density has jumps, which a gradient cannot see"
     return "nuts", "the density is smooth, so its gradient can guide the chains"

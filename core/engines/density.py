@@ -1,0 +1,138 @@
+"""A model's log posterior density as machine code, on the parameters' own scale."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from core.cancel import checkpoint
+from core.distributions import Joint, Ordered
+from core.engines.layout import bind_points, unknowns
+from core.engines.real_line import Stretch
+from core.engines.sampling import rewrites
+from core.errors import InputError
+from core.fit import Array
+from core.graph import Node, evaluate, gradient, literal, walk
+from core.graph.compile import compile_function
+from core.graph.nodes import is_data
+from core.model import Model
+
+_BLOCK_OPERATIONS = 10_000_000  # a few hundredths of a second
+_BLOCK_POINTS = 32_768
+
+
+class _Function:
+    """Compiled outputs, worked out a block of points at a time so that they can be cancelled."""
+
+    def __init__(self, model: Model, outputs: list[Node]) -> None:
+        self._compiled = compile_function([p.node for p in model.parameters], outputs)
+        self.operations = sum(node.size for node in walk(outputs, is_data) if not node.is_data)
+        self.block = min(max(_BLOCK_OPERATIONS // (self.operations + 1), 1), _BLOCK_POINTS)
+
+    def __call__(self, points: Array) -> Array:
+        points = np.ascontiguousarray(points)
+        if len(points) <= self.block:
+            return self._compiled(points)
+        blocks = []
+        for start in range(0, len(points), self.block):
+            checkpoint()
+            blocks.append(self._compiled(points[start : start + self.block]))
+        return np.concatenate(blocks)
+
+
+class Density:
+    """Call it with rows of points. Where the density is undefined, its log is minus infinity."""
+
+    def __init__(self, model: Model, prior_only: bool) -> None:
+        self.model = model
+        self.likelihoods = () if prior_only else model.likelihoods
+        quantities = unknowns(model)
+        self.names = [quantity.name for quantity in quantities]
+        self.low = np.array([quantity.low for quantity in quantities], float)
+        self.high = np.array([quantity.high for quantity in quantities], float)
+        self.discrete = np.array([quantity.discrete for quantity in quantities], bool)
+        self.proper = all(prior.distribution.proper for prior in model.priors)
+        self._prior = rewrites.log_prior(model)
+        self._likelihood = rewrites.log_likelihood(model) if self.likelihoods else literal(0)
+        self._value = _Function(model, [self._prior, self._likelihood])
+        self.block = self._value.block  # points that take a few hundredths of a second
+        self.operations = self._value.operations
+
+    def prepare_gradient(self) -> None:
+        _ = self._with_gradient
+
+    @cached_property
+    def _with_gradient(self) -> _Function:
+        target = self._prior + self._likelihood
+        nodes = [parameter.node for parameter in self.model.parameters]
+        slopes = [
+            slope if slope.dim is node.dim else slope + (node - node)
+            for slope, node in zip(gradient(target, nodes), nodes, strict=True)
+        ]
+        return _Function(self.model, [target, *slopes])
+
+    def _masked(self, heights: Array, points: Array) -> Array:
+        # The machine code trusts the bounds, so its answer outside them means nothing.
+        inside = (points >= self.low) & (points <= self.high)
+        heights = np.fmax(heights, -np.inf)
+        if not inside.all():
+            heights[~inside.all(axis=1)] = -np.inf
+        return heights
+
+    def __call__(self, points: Array) -> Array:
+        parts = self._value(points)
+        with np.errstate(invalid="ignore"):
+            return self._masked(parts[:, 0] + parts[:, 1], points)
+
+    def parts(self, points: Array) -> tuple[Array, Array]:
+        """The log prior and the log likelihood."""
+        parts = self._masked(self._value(points), points)
+        return parts[:, 0], parts[:, 1]
+
+    def with_gradient(self, points: Array) -> tuple[Array, Array]:
+        outputs = self._with_gradient(points)
+        return self._masked(outputs[:, 0], points), outputs[:, 1:]
+
+    def prior_points(self, count: int) -> Array:
+        """The same draws from the prior every time. An improper prior gives values near zero."""
+        random = np.random.default_rng(0)
+        values: dict[Node, Array] = {}
+        for prior in self.model.priors:
+            law, shape = prior.distribution, (count, prior.parameters[0].node.size)
+            drawn = np.array(law.draw(values, random, shape), float).reshape(-1, *shape)
+            if not np.isfinite(drawn).all():
+                stretch = Stretch(*map(np.array, law.limits()))
+                spare = stretch.from_real(random.normal(0, 2, drawn.shape))
+                drawn = np.where(
+                    np.isfinite(drawn), drawn, spare.round() if law.discrete else spare
+                )
+                drawn = np.sort(drawn, axis=0) if isinstance(law, Ordered) else drawn
+            values.update(zip((p.node for p in prior.parameters), drawn, strict=True))
+        return np.concatenate(list(values.values()), axis=1)
+
+    @property
+    def has_joint_prior(self) -> bool:
+        return any(isinstance(prior.distribution, Joint) for prior in self.model.priors)
+
+    def impossibility(self) -> InputError:
+        """For when no point has any density: the line and row that most often rule one out."""
+        values = bind_points(self.model, self.prior_points(32))
+        worst, error = 0.0, InputError("The posterior density is zero at every point tried.")
+        for likelihood in self.likelihoods:
+            ruled_out = ~np.isfinite(evaluate([likelihood.log_density], values)[0])
+            if ruled_out.any(axis=1).mean() > worst:
+                worst = ruled_out.any(axis=1).mean()
+                row = likelihood.rows[ruled_out.sum(axis=0).argmax()] + 1
+                error = InputError(
+                    f"No value of the parameters that was tried could produce {likelihood.name} "
+                    f"in row {row:,}.",
+                    "Check that value, and that the priors allow what it needs.",
+                    place=likelihood.span,
+                )
+        return error
+
+
+@lru_cache(maxsize=2)
+def density_of(model: Model, prior_only: bool) -> Density:
+    return Density(model, prior_only)

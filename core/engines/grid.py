@@ -1,0 +1,300 @@
+"""Grid approximation: prior times likelihood at every point of a grid, in logs."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator
+
+import numpy as np
+from scipy import special
+
+from core.engines import has_jumps
+from core.engines.density import Density, density_of
+from core.engines.direct import DirectRun, Solution, Solving
+from core.engines.grid_axes import (
+    GridAxis,
+    check_ranges,
+    count_axis,
+    found_axis,
+    planned_shape,
+    textbook_axis,
+)
+from core.engines.layout import listed, percent, unknowns
+from core.engines.points import definition_marginals, heavy_points
+from core.engines.survey import Extent, along, margin, mesh_blocks, survey
+from core.errors import InputError, Refusal
+from core.fit import Array, Quantity
+from core.limits import GRID_PARAMETERS, GRID_POINTS
+from core.marginals import Marginal, Masses
+from core.model import Model
+from core.settings import Settings
+
+_COARSE = 1.5  # a step of more sds than this misses the posterior's shape
+_FINER_SIZE = 4_000_000  # the most that a grid grows to by itself
+_CUT_OFF = 1e-3
+_ROUGH_CELLS = 16
+
+
+def objection(model: Model, settings: Settings) -> str | None:
+    quantities = unknowns(model)
+    counts = [quantity for quantity in quantities if quantity.discrete]
+    if not quantities:
+        return "This model has no parameter to lay a grid over. Use the exact engine."
+    if len(quantities) > GRID_PARAMETERS:
+        other = "No other engine fits a count, so simplify the model." if counts else "Use NUTS."
+        return (
+            f"A grid takes up to {GRID_PARAMETERS} parameters, and this model has "
+            f"{len(quantities):,}. {other}"
+        )
+    for count in counts:
+        if not math.isfinite(count.high - count.low):
+            return f"{count.name} is a count with no upper bound. Add T[, high] to its prior."
+    size = math.prod(planned_shape(quantities, settings))
+    if size > GRID_POINTS:
+        other = "narrow the priors of the counts" if counts else "use NUTS"
+        return (
+            f"This grid would have {size:,} points, and the limit is {GRID_POINTS:,}. "
+            f"Ask for fewer points, or {other}."
+        )
+    return None
+
+
+def start(model: Model, settings: Settings) -> DirectRun:
+    began = time.perf_counter()
+    quantities = unknowns(model)
+    if quantities:
+        check_ranges(quantities, settings)
+    if reason := objection(model, settings):
+        raise Refusal(reason)
+    density = density_of(model, settings.prior_only)
+    if _needs_survey(quantities, settings):
+        density.prepare_gradient()
+    return DirectRun("grid", model, settings, _solve(density, quantities, settings), began)
+
+
+def _needs_survey(quantities: list[Quantity], settings: Settings) -> bool:
+    """To find a range, or to learn what the user's range leaves out."""
+    ranges = [(q, settings.grid.get(q.name)) for q in quantities if not q.discrete]
+    return any(given is None or given.low > q.low or given.high < q.high for q, given in ranges)
+
+
+def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> Solving:
+    extents: dict[int, Extent] = {}
+    problems: list[str] = []
+    if _needs_survey(quantities, settings):
+        try:
+            extents = survey(density)
+        except InputError as error:
+            if any(not q.discrete and q.name not in settings.grid for q in quantities):
+                raise
+            problems += [str(error)] if isinstance(error, Refusal) else []
+    shape = planned_shape(quantities, settings)
+    axes = _axes(quantities, settings, extents, shape)
+    masses, log_evidence, notes = yield from _weigh(density, axes, settings)
+    steps = _steps_in_sds(masses, axes)
+    if settings.grid_points is None and (finer := _finer(shape, axes, steps)) != shape:
+        axes = _axes(quantities, settings, extents, finer)
+        masses, log_evidence, notes = yield from _weigh(density, axes, settings)
+        steps = _steps_in_sds(masses, axes)
+
+    marginals: dict[str, Marginal] = {
+        quantity.name: Masses(axis.points, margin(masses, place), axis.edges)
+        for place, (quantity, axis) in enumerate(zip(quantities, axes, strict=True))
+    }
+    points = [axis.points for axis in axes]
+    if len(density.model.results) > len(density.model.parameters):
+        marginals |= yield from definition_marginals(density.model, *heavy_points(points, masses))
+    below = np.cumsum(masses)
+
+    def draw(random: np.random.Generator, count: int) -> Array:
+        sorted_cells = np.searchsorted(below, np.sort(random.random(count)) * below[-1], "right")
+        indices = np.unravel_index(random.permutation(sorted_cells), masses.shape)
+        return np.column_stack([axis[index] for axis, index in zip(points, indices, strict=True)])
+
+    return Solution(
+        draw,
+        marginals,
+        log_evidence if density.proper and density.likelihoods else None,
+        notes=(*_describe(quantities, axes, settings), *notes),
+        problems=(*problems, *_doubts(quantities, axes, extents, steps, settings)),
+        details={
+            "masses": masses,
+            "found": [axis.found for axis in axes],
+            "even": [axis.even for axis in axes],
+        },
+    )
+
+
+def _axes(
+    quantities: list[Quantity], settings: Settings, extents: dict[int, Extent], shape: list[int]
+) -> list[GridAxis]:
+    axes = []
+    for place, (quantity, count) in enumerate(zip(quantities, shape, strict=True)):
+        if quantity.discrete:
+            axes.append(count_axis(quantity))
+        elif quantity.name in settings.grid:
+            axes.append(textbook_axis(quantity, settings.grid[quantity.name]))
+        else:
+            with_ends = settings.grid_points is not None
+            axes.append(found_axis(quantity, extents[place], count, with_ends))
+    return axes
+
+
+def _weigh(
+    density: Density, axes: list[GridAxis], settings: Settings
+) -> Generator[float, None, tuple[Array, float, list[str]]]:
+    """The posterior masses, the log of the area under prior times likelihood, and any notes."""
+    heights = np.empty([len(axis.points) for axis in axes])
+    flat = heights.reshape(-1)
+    for block, points in mesh_blocks([axis.points for axis in axes], density.block):
+        flat[block] = density(points)
+        yield block.stop / len(flat)
+    notes = []
+    poles = (
+        np.argwhere(heights == np.inf) if flat.max() == np.inf else np.empty((0, len(axes)), int)
+    )
+    if len(poles):
+        heights[tuple(poles.T)] = _averages_at_poles(density, axes, poles)
+        notes.append("Where the density is infinite, its average over the cell is used.")
+    if len(axes) == 1 and axes[0].found and has_jumps(density.model, settings.prior_only):
+        _average_across_jumps(density, axes[0], heights)
+    top = flat.max()
+    if top == -np.inf:
+        if settings.grid or settings.grid_points:
+            raise InputError(
+                "The posterior is zero at every point of the grid.",
+                "Use more points, or leave the ranges to be found.",
+            )
+        raise density.impossibility()
+    heights -= top
+    masses = area = np.exp(heights, out=heights)
+    for axis in reversed(axes):
+        area = area @ axis.widths
+    for place, axis in enumerate(axes):
+        if axis.found and not axis.even:
+            masses *= along(axis.widths / axis.widths.max(), place, len(axes))
+        elif axis.edges is not None and len(poles):
+            # A pole on a bound has half a cell, and a weight in full would count it twice.
+            cell_shares = axis.widths[poles[:, place]] / axis.widths.max()
+            masses[tuple(poles.T)] *= cell_shares
+    masses /= masses.sum()
+    return masses, float(top + np.log(area)), notes
+
+
+def _averages_at_poles(density: Density, axes: list[GridAxis], poles: Array) -> Array:
+    """The log of the mean density in each cell, from points that crowd towards its pole."""
+    nodes = (np.arange(64) + 0.5) / 64
+    shares, weights = nodes**5, nodes**4 / (2 * np.sum(nodes**4))
+    centres = np.column_stack([axis.points[poles[:, i]] for i, axis in enumerate(axes)])
+    on_bound = (centres == density.low) | (centres == density.high)
+    moves = np.where((on_bound & ~density.discrete).any(axis=1, keepdims=True), on_bound, True)
+    sides = []
+    for side in (0, 1):
+        reach = np.zeros_like(centres)
+        for place, axis in enumerate(axes):
+            if axis.edges is not None:
+                near, far = (
+                    axis.edges[poles[:, place] + s] - centres[:, place] for s in (side, 1 - side)
+                )
+                reach[:, place] = np.where(near == 0, far, near) * moves[:, place]
+        points = centres[:, None] + shares[:, None] * reach[:, None]
+        sides.append(density(points.reshape(-1, len(axes))).reshape(len(poles), -1))
+    heights = np.concatenate(sides, axis=1)
+    heights[heights == np.inf] = -np.inf
+    return np.asarray(special.logsumexp(heights, axis=1, b=np.tile(weights, 2)))
+
+
+def _average_across_jumps(density: Density, axis: GridAxis, heights: Array) -> None:
+    """A jump inside a cell would move a whole cell's mass, so the roughest cells are split."""
+    if axis.edges is None or not heights.max() > -np.inf:
+        return
+    masses = np.exp(heights - heights.max()) * axis.widths
+    rough = np.argsort(np.abs(np.diff(np.pad(masses, 1, mode="edge"), 2)))[-_ROUGH_CELLS:]
+    shares = (np.arange(512) + 0.5) / 512
+    points = axis.edges[rough, None] + np.diff(axis.edges)[rough, None] * shares
+    inside = density(points.reshape(-1, 1)).reshape(points.shape)
+    inside[inside == np.inf] = -np.inf
+    heights[rough] = np.logaddexp.reduce(inside, axis=1) - math.log(len(shares))
+
+
+def _steps_in_sds(masses: Array, axes: list[GridAxis]) -> list[float]:
+    """Each axis's step, in sds of its parameter with the others held still.
+
+    For a Gaussian, neighbouring masses correlate as exp(-step² / 4).
+    """
+    steps = []
+    flat = masses.reshape(-1)
+    for place, axis in enumerate(axes):
+        stride = math.prod(masses.shape[place + 1 :])
+        blocks = flat.reshape(-1, len(axis.points) * stride)
+        overlap = np.einsum("ij,ij->", blocks[:, :-stride], blocks[:, stride:]) / (flat @ flat)
+        steps.append(
+            0.0 if axis.edges is None else 2 * math.sqrt(-math.log(min(max(overlap, 1e-100), 1)))
+        )
+    return steps
+
+
+def _finer(shape: list[int], axes: list[GridAxis], steps: list[float]) -> list[int]:
+    """More points along found axes that are too coarse, as far as that is affordable."""
+    wanted = [max(step, 1) if axis.found else 1 for axis, step in zip(axes, steps, strict=True)]
+    if max(wanted) <= _COARSE:
+        return shape
+    wanted = [factor if factor < 3 else 30 for factor in wanted]  # a very coarse grid cannot tell
+    room = math.log(max(_FINER_SIZE / math.prod(shape), 1)) / math.log(math.prod(wanted))
+    return [
+        int(count * factor ** min(room, 1)) for count, factor in zip(shape, wanted, strict=True)
+    ]
+
+
+def _describe(quantities: list[Quantity], axes: list[GridAxis], settings: Settings) -> list[str]:
+    notes = []
+    for quantity, axis in zip(quantities, axes, strict=True):
+        low, high = (axis.edges if axis.found and axis.edges is not None else axis.points)[[0, -1]]
+        digits = 3 + max(
+            0, math.ceil(math.log10(max(abs(low), abs(high), 1e-300) / (high - low or 1)))
+        )
+        span = f"from {low:.{digits}g} to {high:.{digits}g}"
+        if quantity.discrete:
+            ignored = ", whatever range is given" if quantity.name in settings.grid else ""
+            notes.append(f"{quantity.name} takes every whole number {span}{ignored}.")
+        else:
+            spacing = "" if axis.even else ", closer together where the posterior crowds"
+            notes.append(f"{quantity.name} has {len(axis.points):,} points {span}{spacing}.")
+    return notes
+
+
+def _doubts(
+    quantities: list[Quantity],
+    axes: list[GridAxis],
+    extents: dict[int, Extent],
+    steps: list[float],
+    settings: Settings,
+) -> list[str]:
+    doubts = []
+    for place, extent in extents.items():
+        name = quantities[place].name
+        given = settings.grid.get(name)
+        if given and (lost := extent.mass_outside(given.low, given.high)) > _CUT_OFF:
+            doubts.append(
+                f"The grid's range for {name} cuts off about {percent(lost)} of the posterior. "
+                "Widen it, or leave it to be found.".replace("about over", "over")
+            )
+        elif not given and extent.is_clipped:
+            doubts.append(
+                f"The posterior of {name} piles up against a bound, and the grid cuts some of it "
+                "off. Give it a prior that keeps it away from the bound."
+            )
+    coarse = [place for place, step in enumerate(steps) if step > _COARSE]
+    if coarse:
+        found = all(axes[place].found for place in coarse)
+        mend = (
+            "Centre the predictors, or use NUTS."
+            if found
+            else "Use more points, or a narrower range."
+        )
+        doubts.append(
+            f"The grid is too coarse for {listed([quantities[place].name for place in coarse])}: "
+            f"the posterior rises and falls within a step or two. {mend}"
+        )
+    return doubts

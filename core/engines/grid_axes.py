@@ -1,0 +1,120 @@
+"""The points that a grid has along each parameter."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.engines.layout import listed
+from core.engines.survey import Extent
+from core.errors import InputError
+from core.fit import Array, Quantity
+from core.settings import GridRange, Settings
+
+_POINTS = {1: 2_000, 2: 300, 3: 64, 4: 30}  # along each axis, by the number of continuous ones
+_USUAL_SIZE = 2_000_000  # beside counts, continuous parameters get fewer points to stay under this
+_FEWEST = 24
+
+
+@dataclass(frozen=True, eq=False)
+class GridAxis:
+    points: Array
+    edges: Array | None  # of each point's cell; None for a count
+    widths: Array  # each point's weight in an integral
+    found: bool = False  # if not, the points are weighed alike, as in a textbook
+    even: bool = True
+
+
+def check_ranges(quantities: list[Quantity], settings: Settings) -> None:
+    names = [quantity.name for quantity in quantities]
+    for name, given in settings.grid.items():
+        if name not in names:
+            raise InputError(
+                f"The grid has a range for {name}, which is not a parameter.",
+                f"Give ranges only for {listed(names)}.",
+            )
+        if not -math.inf < given.low < given.high < math.inf or given.points < 2:
+            raise InputError(
+                f"The grid for {name} needs a low end under its high end, and at least 2 points.",
+                f"Write it like {name}=0:1:100.",
+            )
+    if settings.grid_points is not None and settings.grid_points < 2:
+        raise InputError("A grid needs at least 2 points.", "Ask for more, such as 100.")
+
+
+def planned_shape(quantities: list[Quantity], settings: Settings) -> list[int]:
+    """The number of points along each parameter. Every count must have both bounds."""
+    fixed = {name: given.points for name, given in settings.grid.items()}
+    fixed |= {q.name: math.floor(q.high) - math.ceil(q.low) + 1 for q in quantities if q.discrete}
+    left = sum(quantity.name not in fixed for quantity in quantities)
+    points = settings.grid_points
+    if points is None and left:
+        size = math.prod(fixed.get(quantity.name, 1) for quantity in quantities)
+        affordable = int((_USUAL_SIZE / max(size, 1)) ** (1 / left))
+        points = max(min(_POINTS[min(left, 4)], affordable), _FEWEST)
+    return [fixed.get(quantity.name, points or 0) for quantity in quantities]
+
+
+def count_axis(quantity: Quantity) -> GridAxis:
+    points = np.arange(math.ceil(quantity.low), math.floor(quantity.high) + 1, dtype=float)
+    return GridAxis(points, None, np.ones_like(points))
+
+
+def textbook_axis(quantity: Quantity, given: GridRange) -> GridAxis:
+    """Evenly spaced points, both ends included."""
+    points = np.linspace(given.low, given.high, given.points)
+    half = (given.high - given.low) / (given.points - 1) / 2
+    edges = np.append(points - half, given.high + half)
+    if not np.all(np.diff(edges) > 0):
+        raise InputError(
+            f"The grid's points for {quantity.name} are too close to tell apart.",
+            "Widen its range, or use fewer points.",
+        )
+    if given.low >= quantity.low:
+        edges[0] = max(edges[0], quantity.low)
+    if given.high <= quantity.high:
+        edges[-1] = min(edges[-1], quantity.high)
+    widths = np.diff(np.clip(edges, quantity.low, quantity.high))
+    return GridAxis(points, edges, widths)
+
+
+def even_range(quantity: Quantity, extent: Extent) -> tuple[float, float]:
+    """Round numbers that hold the posterior, reaching out to any bound that is near."""
+    low, high = np.sort(extent.stretch.from_real(np.array([extent.frame.low, extent.frame.high])))
+    return rounded_range(quantity, float(low), float(high))
+
+
+def rounded_range(quantity: Quantity, low: float, high: float) -> tuple[float, float]:
+    width = max(high - low, 1e-12 * abs(low), 1e-300)
+    digits = 1 - math.floor(math.log10(width / 2))
+    unit = 10.0**-digits
+    return (
+        quantity.low
+        if low - quantity.low < width / 4
+        else round(math.floor(low / unit) * unit, digits),
+        quantity.high
+        if quantity.high - high < width / 4
+        else round(math.ceil(high / unit) * unit, digits),
+    )
+
+
+def found_axis(quantity: Quantity, extent: Extent, count: int, with_ends: bool) -> GridAxis:
+    """Even cells, unless the mass would crowd into a few of them."""
+    low, high = even_range(quantity, extent)
+    shares = np.diff(np.interp(np.linspace(low, high, 201), extent.values, extent.below))
+    crowding = shares.max() * len(shares)  # about 5 for a Normal
+    if extent.has_pole or crowding > min(max(count / 4, 8), 30):
+        edges, middles, widths = extent.frame.cells(count)
+        with np.errstate(all="ignore"):
+            points, slopes, _ = extent.stretch.apply(middles)
+            edges = extent.stretch.from_real(edges)
+        rising = slice(None, None, 1 if edges[0] < edges[-1] else -1)
+        if np.all(np.diff(edges[rising]) > 0):
+            widths = np.abs(slopes * widths)
+            return GridAxis(points[rising], edges[rising], widths[rising], found=True, even=False)
+    if with_ends:
+        return textbook_axis(quantity, GridRange(low, high, count))
+    edges = np.linspace(low, high, count + 1)
+    return GridAxis((edges[1:] + edges[:-1]) / 2, edges, np.diff(edges), found=True)

@@ -1,0 +1,179 @@
+from threading import Event
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from core.cancel import Cancelled, stopped_by
+from core.engines import ENGINES
+from core.engines.points import weighted_points
+from core.errors import InputError, Refusal
+from core.language import build_model
+from core.running import fit_model
+from core.settings import GridRange, Settings
+
+TOSSES = "W = 6; W ~ Binomial(9, p)"
+GLOBE = f"{TOSSES}; p ~ Uniform(0, 1)"
+HEIGHTS = "h = [150, 155, 160, 148, 162]; h ~ Normal(m, s); m ~ Normal(178, 20); s ~ Uniform(0, 50)"
+
+
+def moments(fit, name):
+    return fit.marginals[name].mean, fit.marginals[name].sd
+
+
+def test_the_textbook_grid_of_six_points(fitted):
+    text = "Y = 9; Y ~ Binomial(10, pi); pi ~ Beta(2, 2)"
+    fit = fitted(text, "grid", grid={"pi": GridRange(0, 1, 6)})
+    assert fit.marginals["pi"].masses == pytest.approx([0, 1.24e-5, 0.00712, 0.183, 0.81, 0], 5e-3)
+    assert set(fit.pooled("pi").round(9)) <= {0.2, 0.4, 0.6, 0.8}
+    assert "too coarse for pi" in fit.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "mean", "sd"),
+    [
+        (GLOBE, 0.63636, 0.13887),
+        (f"{TOSSES}; p ~ Density(p >= 0.5, 0, 1)", 0.68139, 0.10298),
+        (f"{TOSSES}; p ~ Density(exp(-5 * abs(p - 0.5)), 0, 1)", 0.58583, 0.11913),
+        (f"y = {[1] * 1400 + [0] * 600}; y ~ Bernoulli(p); p ~ Uniform(0, 1)", 0.69980, 0.010241),
+        ("W = 0; W ~ Binomial(5, p); p ~ Beta(0.5, 0.5)", 0.08333, 0.10446),
+        ("W = 5; W ~ Binomial(5, p); p ~ Beta(0.5, 0.5)", 0.91667, 0.10446),
+        ("p ~ Beta(0.5, 0.5)", 0.5, 0.35355),
+        ("y = [10000001, 10000002, 10000003]; y ~ Normal(p, 1); p ~ Flat()", 10000002, 0.57735),
+        ("p ~ StudentT(4, 0, 1)", 0, 1.41421),
+        ("p ~ Normal(0, 1) T[, 0]", -0.79788, 0.60281),
+        ("y = 1; y ~ Normal(p^2, 0.01); p ~ Normal(0, 2)", 0, 0.99997),
+    ],
+    ids=lambda value: str(value)[-45:],
+)
+def test_a_found_range_gives_the_right_answer(fitted, text, mean, sd):
+    fit = fitted(text, "grid")
+    assert fit.marginals["p"].mean == pytest.approx(mean, abs=1e-5)
+    assert fit.marginals["p"].sd == pytest.approx(sd, 1e-4)
+    assert len(fit.marginals["p"].points) >= 1000
+    assert not fit.problems
+
+
+@given(st.floats(0.3, 1e6), st.floats(0.3, 1e6))
+def test_any_beta_is_found(a, b):
+    fit = fit_model(build_model(f"p ~ Beta({a}, {b})"), Settings(engine="grid", draws=1))
+    truth = stats.beta(a, b)
+    assert moments(fit, "p") == pytest.approx((truth.mean(), truth.std()), abs=truth.std() / 20)
+
+
+def test_a_bound_that_depends_on_the_parameter(fitted):
+    fit = fitted("y = [1, 2, 3, 4, 5, 7.3]; y ~ Uniform(0, top); top ~ HalfFlat()", "grid")
+    assert fit.marginals["top"].mean == pytest.approx(stats.pareto(5, scale=7.3).mean(), 1e-4)
+
+
+def test_an_infinite_density_at_the_end_of_the_users_grid(fitted):
+    text = "W = 0; W ~ Binomial(5, p); p ~ Beta(0.5, 0.5)"
+    fit = fitted(text, "grid", grid={"p": GridRange(0, 1, 1000)})
+    assert moments(fit, "p") == pytest.approx((0.08333, 0.10446), abs=3e-4)
+
+
+def test_marginal_likelihoods(fitted):
+    def evidence(text, **settings):
+        return np.exp(fitted(text, "grid", **settings).log_marginal_likelihood)
+
+    assert evidence(GLOBE) == pytest.approx(0.1, 1e-6)
+    assert evidence(f"{TOSSES}; p ~ Density(p >= 0.5, 0, 1)") == pytest.approx(0.165625, 1e-5)
+    half = evidence(GLOBE, grid={"p": GridRange(0.5, 1, 2000)})
+    assert half == pytest.approx(0.165625 / 2, 1e-3)
+    assert fitted("y = 1; y ~ Normal(m, 1); m ~ Flat()", "grid").log_marginal_likelihood is None
+
+
+def test_no_weighted_point_crosses_a_jump(fitted):
+    rows, _ = weighted_points(fitted(f"{TOSSES}; p ~ Density(p >= 0.5003, 0, 1)", "grid"))
+    assert rows.min() >= 0.5003
+
+
+def test_the_marbles(fitted):
+    text = (
+        "seen = [1, 0, 1]; seen ~ Bernoulli(blue / 4); blue ~ DiscreteUniform(0, 4); w = 4 - blue"
+    )
+    fit = fitted(text, "grid")
+    assert list(fit.marginals["blue"].points) == [0, 1, 2, 3, 4]
+    assert fit.marginals["blue"].masses == pytest.approx([0, 0.15, 0.40, 0.45, 0])
+    assert fit.marginals["w"].density([1, 3]) == pytest.approx([0.45, 0.15])
+    assert np.exp(fit.log_marginal_likelihood) == pytest.approx(20 / 64 / 5)
+
+
+def test_a_count_beside_a_continuous_parameter(fitted):
+    fit = fitted("y = 6; y ~ Binomial(n, p); n ~ DiscreteUniform(1, 30); p ~ Beta(2, 3)", "grid")
+    expected = stats.betabinom(np.arange(1, 31), 2, 3).pmf(6)
+    assert fit.marginals["n"].masses == pytest.approx(expected / expected.sum(), abs=1e-6)
+
+
+def test_two_parameters_with_a_heavy_tail(fitted):
+    m, s = np.meshgrid(np.linspace(60, 260, 1500), np.linspace(0.025, 49.975, 1000))
+    h = np.array([150, 155, 160, 148, 162])[:, None, None]
+    weights = np.exp(-(((h - m) / s) ** 2).sum(axis=0) / 2 - ((m - 178) / 20) ** 2 / 2) / s**5
+    fit = fitted(HEIGHTS, "grid")
+    for name, values in (("m", m), ("s", s)):
+        mean = np.average(values, weights=weights)
+        sd = np.average((values - mean) ** 2, weights=weights) ** 0.5
+        assert moments(fit, name) == pytest.approx((mean, sd), 1e-3)
+
+
+@pytest.mark.parametrize("name", ["howell", "waffle"])
+def test_regressions_match_their_references(case, name):
+    fit = fit_model(case(name).model(), Settings(engine="grid"))
+    for parameter, reference in case(name).reference["params"].items():
+        expected = reference["mean"], reference["sd"]
+        assert moments(fit, parameter) == pytest.approx(expected, abs=0.05 * reference["sd"])
+    assert not fit.problems
+
+
+def test_a_range_that_cuts_mass_off_says_how_much(fitted):
+    fit = fitted(GLOBE, "grid", grid={"p": GridRange(0.5, 1, 100)})
+    assert "cuts off about 17.2%" in fit.problems[0]
+    assert not fitted(GLOBE, "grid", grid={"p": GridRange(0, 1, 20)}).problems
+
+
+def test_a_number_of_points_alone_gives_the_textbook_grid(fitted):
+    points = fitted(GLOBE, "grid", grid_points=20).marginals["p"].points
+    assert points == pytest.approx(np.linspace(0, 1, 20))
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        (HEIGHTS, {"grid_points": 10**6}, "1,000,000,000,000 points"),
+        ("c(a, b, d, e, f) ~ Normal(0, 1)", {}, "has 5. Use NUTS"),
+        ("y = [1, 1, 1]; logit(p) = a; y ~ Bernoulli(p); a ~ Flat()", {}, "of a does not die away"),
+        ("y = [1, 2]; y ~ Normal(a + b, 1); c(a, b) ~ Flat()", {}, "does not die away"),
+        ("y = 1; y ~ Normal(0, s); s ~ HalfFlat()", {}, "of s does not die away"),
+    ],
+)
+def test_refusals(fitted, text, settings, message):
+    with pytest.raises(Refusal, match=message):
+        fitted(text, "grid", **settings)
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({"q": GridRange(0, 1, 5)}, "not a parameter"),
+        ({"p": GridRange(1, 0, 5)}, "low end under"),
+        ({"p": GridRange(0, 1, 2)}, "zero at every point"),
+        ({"p": GridRange(2, 3, 9)}, "zero at every point"),
+    ],
+)
+def test_a_bad_range_is_a_mistake(fitted, grid, message):
+    with pytest.raises(InputError, match=message):
+        fitted(GLOBE, "grid", grid=grid)
+
+
+def test_a_large_grid_works_in_stages_and_can_be_cancelled():
+    run = ENGINES["grid"].start(build_model(HEIGHTS.replace("; ", "\n")), Settings(grid_points=999))
+    run.advance(seconds=0)
+    done, planned = run.progress
+    assert 0 < done < planned
+    assert run.fit().running
+    stop = Event()
+    stop.set()
+    with stopped_by(stop), pytest.raises(Cancelled):
+        run.advance()
