@@ -20,8 +20,8 @@ SLOW_RATIO = 0.1
 Level = Literal["good", "early", "caution", "bad"]
 Severity = Literal["advice", "caution", "bad"]
 Kind = Literal[
-    "non-finite",
     "runaway",
+    "non-finite",
     "frozen",  # the chains barely move
     "inseparable",
     "stuck",

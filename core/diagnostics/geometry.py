@@ -22,6 +22,7 @@ _MOST_PARAMETERS = 400  # whose correlations are searched
 _MOST_TRIED = 6  # pairs, or parameters with a flat prior, at which the model is evaluated
 _TIGHT = 0.99
 _FAR = 1e6  # times a parameter's own size
+_VAST = 1e50  # far enough out to judge a tail by, and far from overflow
 
 
 def improper_parameters(model: Model) -> set[str]:
@@ -44,17 +45,17 @@ def runaways(fit: Fit, summary: Summary) -> list[Finding]:
     terms = [prior.log_density for prior in fit.model.priors]
     if not fit.settings.prior_only:
         terms += [likelihood.log_density for likelihood in fit.model.likelihoods]
-    start = max((chain.draws for chain in fit.chains), key=len)[-1]
-    widest_first = sorted(flat, key=lambda name: -np.nan_to_num(summary.sd[fit.columns[name]]))
+    latest = max((chain.draws for chain in fit.chains), key=len)[-1]
+    start = np.clip(np.nan_to_num(latest), -_VAST, _VAST)
+    furthest_first = sorted(flat, key=lambda name: -abs(start[fit.columns[name]]))
     escaping = {}
-    for name in widest_first[: 4 * _MOST_TRIED]:
+    for name in furthest_first[: 4 * _MOST_TRIED]:
         column = fit.columns[name]
-        quantity, size = fit.quantities[column], abs(start[column]) + summary.mad[column]
+        quantity = fit.quantities[column]
+        size = abs(start[column]) + np.fmin(summary.mad[column], _VAST)
         points = np.tile(start, (5, 1))
+        points[1:, column] = size * np.array([1, _FAR, -1, -_FAR]) * _FAR
         with np.errstate(all="ignore"):
-            points[1:, column] = np.clip(
-                size * np.array([1, _FAR, -1, -_FAR]) * _FAR, -1e300, 1e300
-            )
             heights = _total(fit.model, terms, points)
             for near, bound, way in ((1, quantity.high, "grows"), (3, quantity.low, "falls")):
                 # A tail that falls no faster than 1 / x has no finite mass.
@@ -68,7 +69,7 @@ def runaways(fit: Fit, summary: Summary) -> list[Finding]:
         f"The posterior is improper: nothing in the data or the prior stops {names[0]} as it "
         f"{escaping[names[0]]}, so its draws run away and mean nothing."
     )
-    advice = f"Give {name_some(names)} a proper prior in place of the flat one."
+    advice = f"Replace the flat prior on {name_some(names)} with a proper one."
     return [Finding("runaway", "bad", "The posterior runs away", text, advice, names, (), "trace")]
 
 

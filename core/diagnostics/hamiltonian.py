@@ -86,11 +86,12 @@ def _energy(fit: Fit, chains: list[ChainFigures]) -> Finding | None:
     if not low:
         return None
     least = min(low.values())
+    where = f" in {name_chains(low)}" if len(low) < len(chains) else ""
     return Finding(
         "energy",
         "caution" if least < _EBFMI_CAUTION else "advice",
         "Low E-BFMI",
-        f"E-BFMI is as low as {least:.2f} in {name_chains(low)}, so the tails are explored slowly.",
+        f"E-BFMI is as low as {least:.2f}{where}, so the tails are explored slowly.",
         "Heavy tails or a funnel are the usual cause: try the non-centred form or tighter priors.",
         chains=tuple(low),
         plot="sampler",

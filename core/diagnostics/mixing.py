@@ -199,7 +199,11 @@ def _stuck(case: _Case) -> Finding:
         f"{name_chains([first]).capitalize()} is stuck at one value of {case.names[0]} for "
         f"{case.symptom.size:,.0f} draws, from draw {start:,}{case.figures}"
     )
-    text += f", and {name_chains(others)} also stuck for a stretch." if others else "."
+    text += (
+        f", and so {'is' if len(others) == 1 else 'are'} {name_chains(others)} for a while."
+        if others
+        else "."
+    )
     rate = _acceptance(case.fit)
     if rate is not None and rate < 0.15:
         advice = f"Only {share_text(rate)} of proposals are accepted: use a smaller step."

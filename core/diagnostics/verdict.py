@@ -31,7 +31,7 @@ _CURED_BY_DRAWS = {"few draws", "few effective draws", "drift", "place", "spread
 _WITHOUT_CHAINS = {
     "exact": "Exact posterior: there is no sampling error to check",
     "grid": "The grid holds the posterior, and is fine enough",
-    "quap": "A Gaussian fits this posterior well",
+    "quap": "A Gaussian is close enough to this posterior",
 }
 
 
@@ -106,7 +106,7 @@ def _non_finite(fit: Fit, summary: Summary) -> list[Finding]:
     chains = tuple(
         number for number, count in zip(chain_numbers(fit), counts, strict=True) if count
     )
-    where = f", in {name_chains(chains)}" if len(fit.chains) > 1 else ""
+    where = f", in {name_chains(chains)}" if len(chains) < len(fit.chains) else ""
     text = f"{names[0]} is infinite or not a number in {sum(counts):,} of its draws{where}."
     if len(names) > 1:
         text += f" The same goes for {name_some(names[1:])}."

@@ -66,7 +66,8 @@ def summary_table(summary: Summary, full: bool = False) -> SummaryTable:
     def figure(name: str) -> Array:
         return np.concatenate([getattr(part, name) for part in parts])
 
-    columns = _posterior_columns(figure, summary.prob, full)
+    with np.errstate(all="ignore"):
+        columns = _posterior_columns(figure, summary.prob, full)
     if summary.is_markov:
         columns += _chain_columns(figure, full)
     return SummaryTable(
@@ -79,7 +80,8 @@ def summary_table(summary: Summary, full: bool = False) -> SummaryTable:
 
 def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) -> list[Column]:
     sd, mad = figure("sd"), figure("mad")
-    known = _KNOWN_ERROR * np.where(mad > 0, np.fmin(sd, 2 * mad), sd)
+    of_mean, width = figure("mcse_mean"), np.diff(figure("interval"))[:, 0]
+    known = _KNOWN_ERROR * np.where(width > 0, np.fmin(sd, width), sd)
 
     def either(*errors: Array) -> Array:
         return np.select([error > 0 for error in errors], errors, known)
@@ -89,15 +91,18 @@ def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) 
 
     def quantile(heading: str, tooltip: str, values: Array, errors: Array) -> Column:
         is_count = (values == np.round(values)) & (errors < 1)
+        # No finer than the mean beside it, so long as that leaves two digits.
+        errors = np.fmax(np.fmax(errors, known), np.minimum(of_mean, np.abs(values) / 20))
         return estimate(heading, tooltip, values, np.where(is_count, 0.0, errors))
 
-    of_mean = figure("mcse_mean")
     middle = either(1.25 * mad / np.sqrt(figure("ess_bulk")), 1.25 * of_mean)
     tails = either(figure("mcse_q5"), 2 * of_mean), either(figure("mcse_q95"), 2 * of_mean)
     holds = f"{100 * prob:g}% of the posterior"
     columns = [
         estimate("mean", "The posterior's average.", figure("mean"), either(of_mean)),
-        estimate("sd", "The posterior's standard deviation.", sd, either(figure("mcse_sd"))),
+        estimate(
+            "sd", "The posterior's standard deviation.", sd, either(figure("mcse_sd"), of_mean)
+        ),
         quantile("median", "Half of the posterior lies on each side.", figure("median"), middle),
     ]
     if full:
@@ -174,7 +179,7 @@ def summary_text(fit: Fit, summary: Summary, verdict: Verdict, full: bool = Fals
     if full and fit.is_markov:
         blocks.append(aligned(*chain_table(fit)))
     label = "Verdict" if verdict.level == "early" else f"Verdict: {verdict.level}"
-    blocks.append([_wrapped(f"{label}. {verdict.line}")])
+    blocks.append([_wrapped(f"{label}. {verdict.line.rstrip('.')}.")])
     for finding in verdict.findings:
         blocks[-1].append(_wrapped(f"{finding.level.capitalize()}: {finding.sentence}", "- "))
     return "\n\n".join("\n".join(block) for block in blocks)
@@ -218,7 +223,7 @@ def _what_ran(fit: Fit) -> str:
         if rates and None not in rates:
             parts.append(f"acceptance rate {np.mean(np.array(rates)):.2f}")
     sentences = [", ".join(parts) + "."]
-    if fit.model and fit.model.rows.used:
+    if fit.model and (fit.model.rows.used > 1 or fit.model.table):
         sentences.append(f"{fit.model.rows}.")
     if fit.log_marginal_likelihood is not None:
         sentences.append(f"Log marginal likelihood: {fit.log_marginal_likelihood:.6g}.")

@@ -1,0 +1,154 @@
+"""Verdicts and priors for fits that the engines really made."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from core.diagnostics.summary import summarise
+from core.diagnostics.verdict import judge
+from core.errors import Refusal
+from core.examples import example
+from core.files.summary import summary_record, summary_text
+from core.language import build_model
+from core.plots.diagnostics.priors import prior_of
+from core.plots.figure import Bars, Line
+from core.plots.kinds import KINDS
+from core.plots.request import PlotRequest
+from core.running import fit_model
+from core.settings import Settings
+
+GLOBE = "W = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)\n"
+
+
+def run(text, settings=None, **changes):
+    fit = fit_model(build_model(text), replace(settings or Settings(), **{"seed": 1, **changes}))
+    summary = summarise(fit)
+    return fit, summary, judge(fit, summary)
+
+
+def curves(fit, name, **options):
+    (panel,) = KINDS["overlay"].build(PlotRequest(fit, [name], options=options)).panels
+    return panel, {mark.label: mark for mark in panel.marks if isinstance(mark, Line | Bars)}
+
+
+ILLNESSES = {
+    "step_too_small": ("drift", "mu"),
+    "step_too_large": ("stuck", "mu"),
+    "funnel": ("divergences", "tau"),
+    "two_modes": ("modes", "current"),
+    "two_intercepts": ("inseparable", "jar"),
+}
+
+
+@pytest.mark.parametrize("name", ILLNESSES)
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 9))]
+)
+def test_each_ill_example_gets_its_verdict_and_its_cure_works(name, seed):
+    ill, (kind, parameter) = example(name), ILLNESSES[name]
+    *_, verdict = run(ill.text, ill.settings, seed=seed)
+    (finding,) = (each for each in verdict.findings if each.kind == kind)
+    assert not verdict.ok and finding.level != "advice" and finding.parameters[0] == parameter
+    cured = ill.text
+    for old, new in ill.trial.replacements:
+        cured = cured.replace(old, new)
+    assert run(cured, ill.trial.applied_to(ill.settings), seed=seed)[2].ok
+    if not ill.trial.replacements:
+        assert run(ill.text, finding.mend.settings)[2].ok
+
+
+def test_a_constant_quantity_is_labelled_and_the_verdict_is_good():
+    fit, summary, verdict = run(GLOBE + "ok = p < 2", engine="nuts")
+    assert verdict.ok and summary.constant.tolist() == [False, True]
+    assert "constant" in summary_text(fit, summary, verdict)
+
+
+@pytest.mark.parametrize("init", [{}, {"p": 0.5}])
+def test_chains_that_barely_move(init):
+    *_, verdict = run(GLOBE, engine="metropolis", step=1e-9, init=init)
+    assert verdict.level == "bad" and "barely move" in verdict.line and verdict.more_draws == 0
+
+
+def test_one_chain_has_an_rhat():
+    _, summary, verdict = run(GLOBE, engine="nuts", chains=1, draws=3000)
+    assert summary.rhat[0] == pytest.approx(1, abs=0.01) and verdict.ok
+    assert "too few draws" in run(GLOBE, engine="nuts", chains=1, draws=3)[2].findings[0].text
+
+
+@pytest.mark.parametrize("engine", ["nuts", "metropolis"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y = [1, 1, 1]\nlogit(p) = a\ny ~ Bernoulli(p)\na ~ Flat()",
+        "y = 1.5\ny ~ Normal(0, a)\na ~ HalfFlat()",
+    ],
+)
+def test_an_improper_posterior_is_named(text, engine):
+    try:
+        *_, verdict = run(text, engine=engine)
+    except Refusal as refusal:
+        assert " a " in f" {refusal} "
+    else:
+        assert verdict.level == "bad"
+        assert (verdict.findings[0].kind, verdict.findings[0].parameters) == ("runaway", ("a",))
+
+
+def test_a_flat_prior_with_enough_data_is_fine():
+    text = "y = [3, 5, 4, 6, 2, 4, 5, 3]\ny ~ Normal(m, s)\nm ~ Flat()\ns ~ HalfFlat()"
+    fit, _, verdict = run(text, engine="nuts")
+    assert verdict.ok
+    panel, marks = curves(fit, "m")
+    assert panel.note == "improper prior" and "Prior" not in marks
+
+
+def test_an_uncentred_predictor_is_not_taken_for_a_ridge():
+    years = list(range(2000, 2012))
+    text = f"x = {years}\ny = {[x % 5 + x // 2 - 1000 for x in years]}\ny ~ Normal(a + b * x, 1)\n"
+    fit, _, verdict = run(text + "a ~ Normal(0, 10000)\nb ~ Normal(0, 10)", engine="nuts")
+    assert np.corrcoef(fit.matrix().T)[0, 1] < -0.999 and verdict.ok
+
+
+def test_a_warning_about_the_model_is_a_caution():
+    *_, verdict = run("y = [3, 5]\ny ~ dnorm(b, 1)\nb ~ dnorm(0, 0.001)")
+    assert (verdict.level, verdict.findings[0].kind) == ("caution", "model")
+    assert "line 3" in verdict.findings[0].text
+
+
+def test_the_json_of_a_grid():
+    text = "seen = [1, 0, 1]\nseen ~ Bernoulli(blue / 4)\nblue ~ DiscreteUniform(0, 4)"
+    result = run(text)
+    record = summary_record(*result)
+    assert record["grid"]["blue"]["posterior"] == pytest.approx([0, 0.15, 0.4, 0.45, 0])
+    assert record["rows"] == {"used": 3, "missing": 0} and record["verdict"]["ok"]
+    _, bars = curves(result[0], "blue")
+    assert bars["Prior"].heights == pytest.approx([0.2] * 5)
+    assert bars["Posterior"].heights == pytest.approx([0, 0.15, 0.4, 0.45, 0])
+
+
+def test_the_overlay_holds_prior_posterior_and_exact():
+    fit, *_ = run("Y = 140\nY ~ Binomial(1000, pi)\npi ~ Beta(4, 6)", engine="metropolis")
+    panel, marks = curves(fit, "pi")
+    exact = stats.beta(144, 866)
+    assert marks["Prior"].y == pytest.approx(stats.beta(4, 6).pdf(marks["Prior"].x))
+    assert marks["Exact"].y == pytest.approx(exact.pdf(marks["Exact"].x))
+    assert marks["Posterior"].y == pytest.approx(exact.pdf(marks["Posterior"].x), abs=3)
+    assert panel.x.range[1] < 0.25 and curves(fit, "pi", whole_prior=True)[0].x.range == (0, 1)
+
+
+def test_a_prior_that_rests_on_others_is_the_marginal_one():
+    model = build_model(
+        "y = [1, 2]\ny ~ Normal(a[row], 1)\na[row] ~ Normal(m, 3)\nm ~ Normal(5, 4)"
+    )
+    x = np.linspace(-10, 20, 61)
+    prior = prior_of(model, "a[2]")
+    assert prior.note == "prior simulated"
+    assert prior.density(x) == pytest.approx(stats.norm(5, 5).pdf(x), abs=0.005)
+    assert integrate.trapezoid(prior_of(model, "m").density(x), x) == pytest.approx(1, abs=1e-3)
+
+
+def test_each_level_has_its_own_closed_form():
+    model = build_model("x = [1, 9]\ny = [1, 2]\ny ~ Normal(a[row], 1)\na[row] ~ Normal(x, 2)")
+    x = np.array([8.0, 12.0])
+    assert prior_of(model, "a[2]").density(x) == pytest.approx(stats.norm(9, 2).pdf(x))
