@@ -85,6 +85,18 @@ class Standard(Distribution):
     def with_nodes(self, change: Callable[[Node], Node]) -> Self:
         return type(self)(self.family, tuple(map(change, self.arguments)))
 
+    @property
+    def location(self) -> Node | None:
+        return self._named(self.family.location)
+
+    @property
+    def scale(self) -> Node | None:
+        return self._named(self.family.scale)
+
+    def _named(self, name: str | None) -> Node | None:
+        pairs = zip(self.family.arguments, self.arguments, strict=True)
+        return next((node for argument, node in pairs if argument.name == name), None)
+
     def support(self) -> Support:
         if self.family.support is None:
             return None if self.family.kind == "Real" else as_node(0), None

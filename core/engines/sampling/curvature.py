@@ -12,6 +12,7 @@ from core.fit import Array
 _NUDGE = 1e-3  # of a coordinate's own spread
 _FEW_LEVELS = 20  # a vector this short is always probed element by element
 _MOST_PROBES = 600
+_MOST_PATTERNS = 100
 _BATCH_NANOSECONDS = 3e7
 
 
@@ -50,49 +51,56 @@ class Probe:
                 if levels > _FEW_LEVELS or (levels > 1 and single.sum() > _MOST_PROBES):
                     self._together.append(block.free)
                     single[block.free] = False
-        self._single, self._rest = np.flatnonzero(single), np.flatnonzero(~single)
+        self._single = np.flatnonzero(single)
 
-    def metric(self, point: Array, scales: Array) -> Metric:
+    def metric(self, point: Array, scales: Array, jitter: Array) -> Metric:
         """`scales` is a guess at each coordinate's spread given the others."""
+        single, size = self._single, len(scales)
+        axes = np.zeros((len(single) + len(self._together), size))
+        axes[np.arange(len(single)), single] = 1
+        for row, block in enumerate(self._together, len(single)):
+            # Signs that alternate, so that what two vectors share does not add up.
+            axes[row, block] = np.resize([1, -1, -1, 1], block.stop - block.start)
         for _ in range(4):
-            rows, diagonal = self._differences(point, _NUDGE * scales)
-            with np.errstate(all="ignore"):
-                found = np.abs(diagonal) ** -0.5
+            rows = self._bends(point, axes, scales, jitter)
+            diagonal = np.where(axes != 0, rows * axes, 0).sum(axis=0)
             # No curvature: a flat stretch. No finite answer: a wall, so feel closer in.
-            found = np.where(diagonal == 0, scales, np.where(found > 0, found, _NUDGE * scales))
-            settled, scales = np.all((found < 1e3 * scales) & (found > 0.03 * scales)), found
-            if settled:
+            factors = np.where(diagonal == 0, 1, np.abs(diagonal) ** -0.5)
+            factors = np.where(factors > 0, factors, _NUDGE)
+            scales = scales * factors
+            if factors.min() > 0.03 and factors.max() < 1e3:
                 break
-        single, rest = self._single, self._rest
-        scaled = rows * scales * scales[single, None]
-        scaled[~np.isfinite(scaled)] = 0
-        scaled[np.arange(len(single)), single] = np.where(diagonal[single] < 0, -1, 1)
-        core = 0.5 * (scaled[:, single] + scaled[:, single].T)
+        rows = _finite(rows[: len(single)] * factors * factors[single, None])
+        rows[np.arange(len(single)), single] = np.where(diagonal[single] < 0, -1, 1)
         cost = self._target.compiled.cost
-        if not len(rest):
-            return Metric.from_precision(scales, core, cost)
+        if not self._together:
+            return Metric.from_precision(scales, 0.5 * (rows + rows.T), cost)
         if not len(single):
             return Metric.diagonal(scales)
-        # The precision differs from the identity only where the single coordinates reach.
-        reached, coupling = np.linalg.qr(scaled[:, rest].T)
-        basis = np.zeros((len(single) + len(coupling), len(scales)))
-        basis[np.arange(len(single)), single] = 1
-        basis[len(single) :, rest] = reached.T
-        small = np.eye(len(basis))
-        small[: len(single), : len(single)] = core
-        small[len(single) :, : len(single)] = coupling  # the lower triangle is all that is read
-        return Metric.from_precision(scales, small, cost, basis)
+        # What matters of a long vector is the few patterns of levels that the others pull on.
+        patterns = []
+        for block in self._together:
+            reached = np.linalg.qr(rows[:_MOST_PATTERNS, block].T)[0].T
+            patterns.append(np.zeros((len(reached), size)))
+            patterns[-1][:, block] = reached
+        basis = np.concatenate([axes[: len(single)], *patterns])
+        more = _finite(self._bends(point, basis[len(single) :], scales, jitter))
+        small = np.concatenate([rows, more]) @ basis.T
+        return Metric.from_precision(scales, 0.5 * (small + small.T), cost, basis)
 
-    def _differences(self, point: Array, nudges: Array) -> tuple[Array, Array]:
-        """The precision's rows for the single coordinates, and its whole diagonal."""
-        single, free = self._single, point[: self._target.size]
-        nudges = (free + np.maximum(nudges, 1e-13 * np.abs(free))) - free  # as they will round
-        offsets = np.zeros((len(single) + len(self._together), len(free)))
-        offsets[np.arange(len(single)), single] = nudges[single]
-        for row, block in enumerate(self._together, len(single)):
-            offsets[row, block] = nudges[block]
-        slopes = slopes_at(self._target, point, np.concatenate([free - offsets, free + offsets]))
-        with np.errstate(all="ignore"):
-            change = 0.5 * (slopes[: len(offsets)] - slopes[len(offsets) :])
-            diagonal = np.where(offsets != 0, change, 0).sum(axis=0) / nudges
-            return change[: len(single)] / nudges[single, None], diagonal
+    def _bends(self, point: Array, axes: Array, scales: Array, jitter: Array) -> Array:
+        """The precision times each axis, all in units of `scales`."""
+        free = point[: len(scales)]
+        # A nudge must be long enough to survive being added to its coordinate.
+        lengths = np.maximum((np.abs(axes) * (1e-11 * np.abs(free) / scales)).max(axis=1), _NUDGE)
+        offsets = lengths[:, None] * axes * scales
+        centres = (free + jitter, free - jitter) if len(jitter) else (free,)
+        probes = np.concatenate([side for c in centres for side in (c - offsets, c + offsets)])
+        slopes = slopes_at(self._target, point, probes).reshape(len(centres), 2, *axes.shape)
+        change = (slopes[:, 0] - slopes[:, 1]).sum(axis=0)
+        bends: Array = change * scales / (2 * len(centres) * lengths[:, None])
+        return bends
+
+
+def _finite(rows: Array) -> Array:
+    return np.where(np.isfinite(rows), rows, 0)

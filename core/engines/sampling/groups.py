@@ -37,33 +37,38 @@ class Shifted:
             return cls(
                 [*prior.means], prior.factor(), [normal] * len(prior.means), prior.conditions()
             )
-        if not (isinstance(prior, Standard) and prior.family.location and prior.family.scale):
+        if not (isinstance(prior, Standard) and prior.location and prior.scale):
+            return None
+        if prior.scale.is_data:
             return None
         family = prior.family
-        named = dict(zip((a.name for a in family.arguments), prior.arguments, strict=True))
-        mean, scale = named[str(family.location)], named[str(family.scale)]
-        if scale.is_data:
-            return None
-        unit = named | {str(family.location): literal(0), str(family.scale): literal(1)}
-        standard = family(*unit.values())
-        return cls([mean], [[scale]], [standard], prior.conditions(), family.on_log_scale)
+        unit = {family.location: literal(0), family.scale: literal(1)}
+        pairs = zip(family.arguments, prior.arguments, strict=True)
+        standard = family(*(unit.get(argument.name, node) for argument, node in pairs))
+        conditions = prior.conditions()
+        return cls([prior.location], [[prior.scale]], [standard], conditions, family.on_log_scale)
 
 
 class Group:
     """One or more priors over the same levels, and the coordinates that stand in for them."""
 
-    def __init__(self, priors: list[Shifted], dim: Dim | None) -> None:
+    def __init__(self, priors: list[Shifted], dim: Dim | None, sharpness: Node) -> None:
+        """The pull grows with the square of `sharpness`: one over the data's sd, or just 1."""
+        self.sharpness = sharpness
         means = [mean for prior in priors for mean in prior.means]
         count = len(means)
         self.free = [variable("free", dim) for _ in means]
         self.tuning = [[variable("tuning", dim) for _ in range(i + 2)] for i in range(count)]
+        roots = [[sharpness * entry for entry in row[1:]] for row in self.tuning]
         factor = _block_diagonal([prior.factor for prior in priors])
         factor_columns = _columns(factor)
-        root_columns = _columns([row[1:] for row in self.tuning])
+        root_columns = _columns(roots)
         # The pull is linear - root root' x. In terms of u, its precision is weights' weights.
         weights = [[_dot(r, f) for r in root_columns] for f in factor_columns]
         at_mean = [_dot(column, dict(enumerate(means))) for column in root_columns]
-        pull = {i: row[0] - dot(row[1:], at_mean) for i, row in enumerate(self.tuning)}
+        pull = {
+            i: square(sharpness) * self.tuning[i][0] - dot(roots[i], at_mean) for i in range(count)
+        }
         # Factored from the last member back, so that each depends only on the earlier ones.
         backwards = weights[::-1]
         lower = cholesky(

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.cancel import checkpoint
 from core.distributions import Standard, Truncated
-from core.engines.sampling.target import Block, Target
+from core.engines.sampling.target import Block, Target, is_dependent
 from core.errors import InputError
 from core.fit import Array
 from core.graph import evaluate
@@ -28,9 +28,8 @@ def _prior_place(block: Block) -> tuple[Array | float, Array | float]:
         positive = prior.family.kind == "Positive" and not prior.family.on_log_scale
     else:
         return 0.0, 1.0
-    named = {a.name: node for a, node in zip(prior.family.arguments, prior.arguments, strict=True)}
-    location, scale = (named.get(str(name)) for name in (prior.family.location, prior.family.scale))
-    if block.blended or not all(node.is_data for node in prior.nodes):
+    location, scale = prior.location, prior.scale
+    if is_dependent(block.prior):
         return 0.0, 1.0
     if positive:
         size = scale or prior.mean()
@@ -116,7 +115,7 @@ def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, i
 
 def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float]) -> None:
     """Set coordinates so that results take the wanted values. Each rises with its own coordinate."""
-    for block in target.blocks:
+    for block in sorted(target.blocks, key=lambda block: is_dependent(block.prior)):
         chosen = {k: v for k, v in wanted.items() if block.free.start <= k[0] < block.free.stop}
         if not chosen:
             continue

@@ -30,21 +30,26 @@ def _from_whitened(metric: Metric, root: Array, cost: float) -> Metric:
 
 def from_slopes(
     target: Target, metric: Metric, draws: Array, slopes: Array, steps: float
-) -> tuple[Metric, float]:
+) -> tuple[Metric, float, float]:
     """Balance the draws' spread against their gradients' (Seyboldt et al., nutpie).
 
     Both are exact for a Gaussian whatever the draws, so few are needed. Also returns the log of
-    the largest change of scale.
+    the largest change of scale, and the largest product of the two spreads beyond what chance
+    explains, which is 1 for a Gaussian.
     """
     white, pulls = metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
     count, size = white.shape
-    factors = ((_TRUST + (white**2).sum(axis=0)) / (_TRUST + (pulls**2).sum(axis=0))) ** 0.25
+    spreads, strengths = (
+        np.sqrt((_TRUST + (a**2).sum(axis=0)) / (_TRUST + count)) for a in (white, pulls)
+    )
+    factors = np.sqrt(spreads / strengths)
     if not np.isfinite(np.log(factors)).all():
-        return metric, np.inf
+        return metric, np.inf, np.inf
     change = float(np.abs(np.log(factors)).max())
+    excess = float((spreads * strengths).max() / (1 + 4 / np.sqrt(count)))
     worthwhile = affords_dense(target, 4) or (steps > _LONG_TRAJECTORY and size <= _MOST_DENSE)
     if size == 1 or not worthwhile:
-        return metric.rescaled(factors), change
+        return metric.rescaled(factors), change, excess
     # The geometric mean of one covariance and the other's inverse, from their triangular factors.
     metric, trust = metric.rescaled(factors), np.sqrt(_TRUST + size / 10) * np.eye(size)
     spread = np.linalg.qr(np.concatenate([white / factors, trust]), mode="r")
@@ -53,7 +58,7 @@ def from_slopes(
     root = pull.T @ left / np.sqrt(values)
     lengths = np.linalg.svd(root, compute_uv=False)
     change = max(change, 0.5 * float(np.abs(np.log(lengths)).max()))
-    return _from_whitened(metric, root, target.compiled.cost), change
+    return _from_whitened(metric, root, target.compiled.cost), change, excess
 
 
 def from_draws(target: Target, metric: Metric, draws: Array) -> Metric:

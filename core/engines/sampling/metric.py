@@ -11,6 +11,7 @@ from core.fit import Array
 from core.graph.machine.memory import padded
 
 _FLATTEST = 1e-14  # an eigenvalue below this share of the largest is rounding error
+_IN_CACHE = 8192  # numbers in the directions; beyond this each pass is slower
 _SMALL = 12  # up to this many coordinates, a dense metric costs less than choosing directions
 
 
@@ -44,8 +45,9 @@ class Metric:
             oddness = np.abs(np.log(stretches))
             order = np.argsort(-oddness)
             ranks = np.minimum(np.arange(len(order) + 1), size / 2)
-            # Steps grow with the worst stretch that is left out; a direction takes four passes.
-            expense = np.exp(np.append(oddness[order], 0)) * (cost + size * (2 + 0.5 * ranks))
+            # Steps grow with the worst stretch that is left out; a direction costs nanoseconds.
+            applying = size * (2 + ranks * np.where(size * ranks < _IN_CACHE, 0.5, 1.2))
+            expense = np.exp(np.append(oddness[order], 0)) * (cost + applying)
             kept = order[: np.argmin(expense)]
             vectors, stretches = vectors[:, kept], stretches[kept]
         directions = vectors.T if basis is None else vectors.T @ basis

@@ -21,6 +21,8 @@ _ACCEPTANCES = (0.8, 0.95, 0.99)  # the first try, and those after divergences
 _HANDFUL, _HANDFUL_SHARE = 5, 0.002
 _REVIEWS = (250, 500, 1000)  # kept draws at which divergences are counted
 _LEARNT = math.log(1.5)  # a smaller change of scale than this ends the warm-up
+_NEARLY_GAUSSIAN = 1.3
+_AWKWARD_WARMUP = 250  # the least for a posterior that is far from Gaussian
 _LONGEST_WARMUP = 700  # no window is added after this
 _NO_ROWS = np.empty((0, 0))
 
@@ -74,7 +76,9 @@ class NutsRun(ChainRun):
         stats = np.array([walker.warmup.stats.rows[-draws.shape[1] :] for walker in team])
         slopes = slopes_at(self.target, team[0].point, draws.reshape(-1, self.target.size))
         steps = float(stats[..., layout.N_STEPS].mean())
-        metric, change = learning.from_slopes(self.target, team[0].metric, draws, slopes, steps)
+        metric, change, excess = learning.from_slopes(
+            self.target, team[0].metric, draws, slopes, steps
+        )
         log_step = mean_log_step(team)
         for walker in team:
             walker.metric = metric
@@ -82,7 +86,12 @@ class NutsRun(ChainRun):
         done = len(team[0].warmup)
         if self.settings.warmup is None and done == self.plan[-2] and done < _LONGEST_WARMUP:
             white = metric.whiten(draws - draws[0, 0])
-            if change > _LEARNT or not learning.have_settled(stats[..., layout.LP], white):
+            awkward = excess > _NEARLY_GAUSSIAN and done < _AWKWARD_WARMUP
+            if (
+                change > _LEARNT
+                or awkward
+                or not learning.have_settled(stats[..., layout.LP], white)
+            ):
                 self.plan = windows.lengthened(self.plan)
 
     def _next_review(self) -> float:

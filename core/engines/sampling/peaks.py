@@ -1,30 +1,31 @@
 """Where the chains start: around each peak that climbs from scattered points can find.
 
-With its groups blended, a multilevel model has a true peak, close to that of its hyperparameters'
-marginal posterior.
+A multilevel density is highest where some spread is zero, far from all its mass. So there the
+climb is of the density averaged over a jitter of one sd in every latent coordinate. That is the EM
+algorithm, and it ends near the peak of the hyperparameters' marginal posterior.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from core.distributions import Standard
 from core.engines.sampling.crew import Crew
 from core.engines.sampling.curvature import Probe
 from core.engines.sampling.guesses import scattered
 from core.engines.sampling.kernels.climb import climb
 from core.engines.sampling.kernels.retune import retune
 from core.engines.sampling.metric import Metric
-from core.engines.sampling.target import Handle, Target, on_real_line
+from core.engines.sampling.target import Handle, Target, is_dependent, on_real_line
 from core.fit import Array
-from core.graph import variables
 from core.model import Model
 
 _CLIMBS = 8
-_ROUNDS = 12
+_ROUNDS = 20
 _ITERATIONS = 200
+_TOLERANCE = 1e-3
 _NEGLIGIBLE = 15.0  # a peak with under exp(-15) of the best one's mass gets no chain
 _DISPERSION = 2.0  # chains start this many standard deviations out
 
@@ -34,6 +35,7 @@ class Peak:
     point: Array
     height: float
     metric: Metric
+    jitter: Array
     data_shares: Array  # for each blended parameter: near 1 is centred, near 0 non-centred
 
     @property
@@ -45,20 +47,23 @@ class Search:
     def __init__(self, target: Target, crew: Crew) -> None:
         self._target, self._crew = target, crew
         self._handle, self._probe = Handle(target), Probe(target)
-        self._moving = ~_funnel_necks(target)
-        self.has_funnel = not self._moving.all()
+        latent = _latent(target)
+        # Any irregular pattern will do, so long as it is always the same one.
+        self._signs = latent * np.sign(np.sin(np.arange(1, len(latent) + 1) ** 2))
+        self._blended = np.zeros(target.size, bool)
+        for block in target.blocks:
+            self._blended[block.free] = block.blended
 
+    @np.errstate(all="ignore")
     def peaks(self, rng: np.random.Generator, most: int) -> list[Peak]:
         """The distinct peaks that hold any mass, greatest first."""
         size = self._target.size
         first, *others = scattered(self._target, rng, max(_CLIMBS, most))
-        if self.has_funnel:  # a climb that holds the necks still compares nothing
-            return [self._summit(first)]
         found = [self._summit(first)]
         for point in others:
             best = max(found, key=lambda peak: peak.height)
             point[size:] = best.point[size:]
-            height = self._climb(point, best.metric)
+            height = self._climb(point, best.metric, best.jitter)
             if height > best.height - 3 * _NEGLIGIBLE - size and self._is_new(point, found):
                 peak = self._summit(point)
                 if self._is_new(peak.point, found):
@@ -68,48 +73,60 @@ class Search:
 
     def _is_new(self, point: Array, peaks: list[Peak]) -> bool:
         size = self._target.size
-        with np.errstate(all="ignore"):
-            offsets = (peak.metric.whiten(point[:size] - peak.point[:size]) for peak in peaks)
-            return all(offset @ offset > 4 + 0.1 * size for offset in offsets)
+        offsets = (peak.metric.whiten(point[:size] - peak.point[:size]) for peak in peaks)
+        return all(offset @ offset > 4 + 0.1 * size for offset in offsets)
 
-    def _climb(self, point: Array, metric: Metric, tolerance: float = 1e-3) -> float:
+    def _climb(self, point: Array, metric: Metric, jitter: Array) -> float:
         target = self._target
-        if self.has_funnel:
-            metric = Metric.diagonal(metric.outer * self._moving)
-        args = (*metric.packed, target.size, target.compiled.output_size, _ITERATIONS, tolerance)
-        worst = 3e-9 * _ITERATIONS * (target.compiled.cost + 20 * target.size)
-        task = lambda: float(climb(self._handle.addresses, self._crew.stop, point, *args))  # noqa: E731
-        return self._crew.run([task], 0, worst)[0]
+        task = partial(
+            climb, self._handle.addresses, self._crew.stop, point, jitter, *metric.packed,
+            target.size, target.compiled.output_size, _ITERATIONS, _TOLERANCE,
+        )  # fmt: skip
+        worst = 5e-9 * _ITERATIONS * (target.compiled.cost + 20 * target.size)
+        return float(self._crew.run([task], 0, worst)[0])
 
     def _retune(self, point: Array, reach: float, shares: Array) -> None:
         target, before = self._target, point.copy()
-        retune(
-            self._handle.addresses, point, target.compiled.output_size, target.groups, reach, shares
-        )
-        if np.isinf(target.log_density(point[None])[0]):
-            point[:] = before
+        if len(shares):
+            out_size = target.compiled.output_size
+            retune(self._handle.addresses, point, out_size, target.groups, reach, shares)
+            if np.isinf(target.log_density(point[None])[0]):
+                point[:] = before
+
+    def _jitter(self, point: Array, scales: Array) -> Array:
+        """One sd either way for each latent coordinate, or as much of it as is possible."""
+        if not len(self._signs):
+            return self._signs
+        jitter: Array = self._signs * np.where(self._blended, 1, scales)
+        for _ in range(10):
+            sides = np.array([point, point])
+            sides[:, : len(jitter)] += jitter, -jitter
+            if np.isfinite(self._target.log_density(sides)).all():
+                break
+            jitter = jitter / 4
+        return jitter
 
     def _summit(self, point: Array) -> Peak:
         """Climb, measure the curvature, and climb again in its units until nothing is gained."""
         target = self._target
         shares = np.zeros(len(target.groups))
-        metric = Metric.diagonal(np.ones(target.size))
-        height = self._climb(point, metric)
+        metric, guess = Metric.diagonal(np.ones(target.size)), np.full(target.size, 0.3)
+        jitter = self._jitter(point, guess) * ~self._blended[: len(self._signs)]
+        height = self._climb(point, metric, jitter)
         for reach in (0.01, 1.0) if len(shares) else ():
             self._retune(point, reach, shares)
-            height = self._climb(point, metric)
+            jitter = self._jitter(point, guess)
+            height = self._climb(point, metric, jitter)
         scales = 1e-3 * np.maximum(np.abs(point[: target.size]), 1)
         for _ in range(_ROUNDS):
-            metric = self._probe.metric(point, scales)
+            metric = self._probe.metric(point, scales, jitter)
             scales, before = metric.outer, height
-            if len(shares):
-                self._retune(point, 1.0, shares)
-            height = self._climb(point, metric)
+            self._retune(point, 1.0, shares)
+            jitter = self._jitter(point, scales)
+            height = self._climb(point, metric, jitter)
             if abs(height - before) < 0.05 + 0.01 * target.size:
                 break
-        if self.has_funnel:  # this is no peak, so its correlations mean little
-            metric = Metric.diagonal(np.where(self._moving, scales, np.minimum(scales, 1)))
-        return Peak(point, height, metric, shares)
+        return Peak(point, height, metric, jitter, shares)
 
     def around(self, peaks: list[Peak], rng: np.random.Generator, chains: int) -> Array:
         """A start for each chain; chain k belongs to peak k modulo their number."""
@@ -129,22 +146,14 @@ class Search:
         return centres
 
 
-def _funnel_necks(target: Target) -> np.typing.NDArray[np.bool_]:
-    """The unknown scales of groups that are not blended, along which the density has no peak."""
-    scales = []
+def _latent(target: Target) -> Array:
+    """1 for each coordinate to average over; empty if no prior depends on a parameter."""
+    latent, hierarchical = np.zeros(target.size), False
     for block in target.blocks:
-        prior = block.prior.distribution
-        if block.blended or block.parameter.node.dim is None or all(n.is_data for n in prior.nodes):
-            continue
-        if isinstance(prior, Standard) and prior.family.location:
-            names = [argument.name for argument in prior.family.arguments]
-            scales.append(prior.arguments[names.index(str(prior.family.scale))])
-        else:
-            scales += prior.nodes
-    necks, held = set(variables(scales)), np.zeros(target.size, bool)
-    for block in target.blocks:
-        held[block.free] = block.parameter.node in necks
-    return held
+        dependent = is_dependent(block.prior)
+        latent[block.free] = dependent or block.parameter.node.dim is not None
+        hierarchical |= dependent
+    return latent if hierarchical else latent[:0]
 
 
 def data_shares(model: Model) -> dict[str, float]:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.distributions import Distribution, Joint
+from core.distributions import Distribution, Joint, Standard
 from core.engines.sampling.groups import MOST_MEMBERS, Group, Shifted
+from core.engines.sampling.layout import SHARPNESS
 from core.engines.sampling.rewrites import log_likelihood, log_prior
 from core.fit import Array
-from core.graph import Dim, Node, gradient, variable, variables
+from core.graph import Dim, Node, gradient, literal, variable, variables
 from core.graph.compile import Compiled, address
 from core.graph.rewrites import summed
 from core.graph.vectors import Substitution, repeated
-from core.model import Model, Prior, Result
+from core.model import Likelihood, Model, Prior, Result
+
+_FEW_ROWS = 3  # for each of a group's parameters
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Target:
         ]
         self.size = self.blocks[-1].free.stop
         self.result_count = sum(result.node.size for result in model.results)
-        self.groups = np.empty((0, 6), np.int64)
+        self.groups = np.empty((0, SHARPNESS + 1), np.int64)
         self.members: list[Result] = []  # for each row of `groups`
 
     def new_point(self) -> Array:
@@ -72,6 +76,10 @@ class Handle:
         self.addresses = (compiled.code.address, address(compiled.slots), address(self._scratch))
 
 
+def is_dependent(prior: Prior) -> bool:
+    return not all(node.is_data for node in prior.distribution.nodes)
+
+
 def on_own_scale(model: Model, *, prior_only: bool) -> Target:
     """The user's parameters as they stand, with no gradient."""
     density = log_prior(model) if prior_only else log_prior(model) + log_likelihood(model)
@@ -81,8 +89,8 @@ def on_own_scale(model: Model, *, prior_only: bool) -> Target:
 
 def on_real_line(model: Model, *, prior_only: bool, blend: bool) -> Target:
     """Every coordinate unbounded, Jacobians included; with `blend`, groups in their best form."""
-    space = _Space()
-    for prior in model.priors:
+    space = _Space(() if prior_only else model.likelihoods)
+    for prior in sorted(model.priors, key=is_dependent):
         space.add(prior, blend=blend)
     space.close_groups()
     terms = space.terms
@@ -96,7 +104,8 @@ def on_real_line(model: Model, *, prior_only: bool, blend: bool) -> Target:
     slopes = gradient(density, [*free, *shifted])
     results = [repeated(space.values(r.node), r.node.dim) for r in model.results]
     # A group's values are among the results, unless they are shifted on the log scale.
-    extras = [node for node in shifted if node not in results]
+    needed = [*shifted, *(group.sharpness for _, group in space.groups)]
+    extras = [node for node in needed if node not in results]
     outputs = [*slopes[: len(free)], density, *results, *extras, *slopes[len(free) :]]
     inputs = [*free, *tuning]
     members = [member for parameters, _ in space.groups for member in parameters]
@@ -108,20 +117,22 @@ def on_real_line(model: Model, *, prior_only: bool, blend: bool) -> Target:
     )
     place = {node: part.start for node, part in zip(inputs, _slices(inputs), strict=True)}
     starts = [part.start for part in _slices(outputs)]
+    at = dict(zip(outputs, starts, strict=True))
     pulls = iter(starts[len(outputs) - len(shifted) :])
     rows = [
-        (len(group.free), z.size, place[z], starts[outputs.index(x)], next(pulls), place[row[0]])
+        (len(group.free), z.size, place[z], at[x], next(pulls), place[row[0]], at[group.sharpness])
         for _, group in space.groups
         for z, x, row in zip(group.free, group.shifted, group.tuning, strict=True)
     ]
-    target.groups, target.members = np.array(rows, np.int64).reshape(-1, 6), members
+    target.groups, target.members = np.array(rows, np.int64).reshape(-1, SHARPNESS + 1), members
     return target
 
 
 class _Space:
     """Builds each parameter's value from free coordinates, prior by prior."""
 
-    def __init__(self) -> None:
+    def __init__(self, likelihoods: Sequence[Likelihood]) -> None:
+        self._likelihoods = likelihoods
         self.values = Substitution()
         self.free: dict[Result, Node] = {}
         self.terms: list[tuple[Node, Dim | None]] = []
@@ -154,12 +165,28 @@ class _Space:
 
     def close_groups(self) -> None:
         for dim, waiting in self._open.items():
-            group = Group([shifted for _, shifted in waiting], dim)
             parameters = [parameter for prior, _ in waiting for parameter in prior.parameters]
+            group = Group([shifted for _, shifted in waiting], dim, self._sharpness(parameters))
             self._bind(parameters, group.free, group.values)
             self.terms.append((group.log_density, dim))
             self.groups.append((parameters, group))
         self._open = {}
+
+    def _sharpness(self, parameters: list[Result]) -> Node:
+        """One over the measurements' unknown sd, where levels have so few rows that it matters.
+
+        With more rows it would only tie that sd to any intercept that the levels trade off with.
+        """
+        nodes = {parameter.node for parameter in parameters}
+        users = [
+            line for line in self._likelihoods if nodes & set(variables(line.distribution.nodes))
+        ]
+        if len(users) == 1 and users[0].observed.size <= _FEW_ROWS * sum(n.size for n in nodes):
+            noise = users[0].distribution
+            sd = noise.scale if isinstance(noise, Standard) and noise.location else None
+            if sd and sd.dim is None and all(v in self.values for v in variables([sd])):
+                return 1 / self.values(sd)
+        return literal(1)
 
     def _bind(self, parameters: list[Result], free: list[Node], values: list[Node]) -> None:
         for parameter, coordinate, value in zip(parameters, free, values, strict=True):

@@ -18,11 +18,13 @@ from core.engines.sampling.kernels.lanes import (
     ROW,
     ROWS,
     Density,
+    Pointer,
     add_scaled,
     at,
     call,
     copy,
     dot,
+    inlined,
     kernel,
     pointer_to,
     transform,
@@ -36,14 +38,32 @@ _TRIALS = 40
 _ENOUGH_GAIN, _FLAT_ENOUGH = 1e-4, 0.9  # Wolfe's conditions
 
 
+@inlined
+def _measure(
+    density: Density, point: Pointer, jitter: Array, spare: Pointer, out: Pointer, other: Pointer
+) -> None:
+    """The density's output or, given a jitter, its mean on either side of the point."""
+    size = len(jitter)
+    if size == 0:
+        call(density, point, out)
+        return
+    for side, result in ((1.0, out), (-1.0, other)):
+        for i in range(size):
+            spare[i] = point[i] + side * jitter[i]
+        call(density, spare, result)
+    for i in range(size + 1):
+        out[i] = 0.5 * (out[i] + other[i])
+
+
 @kernel(
-    types.float64, DENSITY, INTEGERS, ROW, ROWS, types.int64, types.int64, types.int64,
+    types.float64, DENSITY, INTEGERS, ROW, ROW, ROWS, types.int64, types.int64, types.int64,
     types.int64, types.float64,
 )  # fmt: skip
 def climb(
     density: Density,
     stop: NDArray[np.int64],
     position: Array,
+    jitter: Array,
     metric: Array,
     rank: int,
     size: int,
@@ -53,10 +73,11 @@ def climb(
 ) -> float:
     """Move `position` uphill until steps gain under `tolerance`, and return its log density."""
     width, point_size = whole(size), whole(len(position)) + LANES
-    room = np.zeros(2 * point_size + (4 + 2 * _MEMORY) * width + 2 * _MEMORY + out_size + LANES)
+    room = np.zeros(3 * point_size + (4 + 2 * _MEMORY) * width + 2 * (_MEMORY + out_size + LANES))
     point = pointer_to(room)
     trial = at(point, point_size)
-    slope = at(trial, point_size)
+    spare = at(trial, point_size)
+    slope = at(spare, point_size)
     trial_slope = at(slope, width)
     direction = at(trial_slope, width)
     stride = at(direction, width)
@@ -65,12 +86,13 @@ def climb(
     curvatures = at(changes, _MEMORY * width)
     shares = at(curvatures, _MEMORY)
     out = at(shares, _MEMORY)
+    other = at(out, out_size + LANES)
     forward = pointer_to(metric)
     backward = at(forward, metric.shape[1])
 
     for i in range(len(position)):
-        point[i] = trial[i] = position[i]
-    call(density, point, out)
+        point[i] = trial[i] = spare[i] = position[i]
+    _measure(density, point, jitter, spare, out, other)
     transform(backward, rank, size, out, slope)
     height, steepness = out[size], dot(slope, slope, width)
     if not (math.isfinite(height) and math.isfinite(steepness)):
@@ -101,7 +123,7 @@ def climb(
                 length = short
             copy(point, trial, width)
             add_scaled(trial, length, stride, width)
-            call(density, trial, out)
+            _measure(density, trial, jitter, spare, out, other)
             transform(backward, rank, size, out, trial_slope)
             onward = dot(trial_slope, direction, width)
             rose = height + _ENOUGH_GAIN * length * promise <= out[size] < math.inf

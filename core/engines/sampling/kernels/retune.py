@@ -9,7 +9,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from core.engines.sampling.kernels.lanes import DENSITY, ROW, Density, call, kernel, pointer_to
-from core.engines.sampling.layout import FREE, LEVELS, MEMBERS, PULL, TUNING, VALUE
+from core.engines.sampling.layout import FREE, LEVELS, MEMBERS, PULL, SHARPNESS, TUNING, VALUE
 from core.fit import Array
 
 
@@ -39,6 +39,7 @@ def retune(
                     nudged[groups[start + m, FREE] + level] += reach * (2 * side - 1)
                 call(density, pointer_to(nudged), pointer_to(outs[m, side]))
                 nudged[0] = 0.0  # keeps it alive until here
+        sharpness = outs[0, 0, groups[start, SHARPNESS]]
         moved, precision = np.zeros((members, members)), np.zeros((members, members))
         root, value, pull = np.zeros((members, members)), np.zeros(members), np.zeros(members)
         for m in range(members):
@@ -77,10 +78,10 @@ def retune(
             for i in range(members):
                 tuning = groups[start + i, TUNING] + level
                 for m in range(i + 1):
-                    position[tuning + (m + 1) * levels] = root[i, m]
+                    position[tuning + (m + 1) * levels] = root[i, m] / sharpness
                     for k in range(m, members):
                         pull[i] += root[i, m] * root[k, m] * value[k]
-                position[tuning] = pull[i]
+                position[tuning] = pull[i] / sharpness**2
                 position[groups[start + i, FREE] + level] = 0.0
                 share = max(precision[i, i], 0.0) * (moved[i, i] / (2 * reach)) ** 2
                 data_shares[start + i] += min(share, 1.0) / levels
