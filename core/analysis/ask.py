@@ -145,6 +145,7 @@ def suggestions(fit: Fit) -> list[str]:
     for quantity in fit.quantities:
         groups.setdefault(quantity.variable, []).append(quantity)
     scalars = [members[0] for members in groups.values() if not members[0].labels]
+    vectors = {each.name for each in fit.model.results if each.node.dim} if fit.model else set()
     found = []
     if scalars:
         chosen = headline_result(fit, scalars)
@@ -157,11 +158,12 @@ def suggestions(fit: Fit) -> list[str]:
             threshold = round(estimate.median, -int(np.floor(np.log10(estimate.sd))))
         else:
             threshold = estimate.median
-        found += [name, f"{name} > {threshold:.12g}"]
+        sign = "<" if estimate.median < threshold else ">"
+        found += [name, f"{name} {sign} {threshold:.12g}"]
     for members in groups.values():
         if len(members) > 1 and len(members[0].labels) == 1 and len(found) < 4:
             found.append(f"{written(members[1])} - {written(members[0])}")
-            if fit.model and members[0].dims and len(members) <= ASKED_AT_ONCE:
+            if members[0].variable in vectors and len(members) <= ASKED_AT_ONCE:
                 found.append(spell_name(members[0].variable))
     return found or [written(quantity) for quantity in fit.quantities[:1]]
 
@@ -172,7 +174,7 @@ def headline_result(fit: Fit, among: list[Quantity] | None = None) -> Quantity:
     scalars = [quantity for quantity in quantities if not quantity.labels] or quantities
     defined = [quantity for quantity in scalars if not quantity.is_parameter]
     factors = _multiplied(fit.model) if fit.model else set()
-    slopes = [quantity for quantity in scalars if quantity.variable in factors and quantity.low < 0]
+    slopes = sorted((q for q in scalars if q.variable in factors), key=lambda q: q.low)
     return (defined[-1:] or slopes or scalars)[0]
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from core.language.wording import counted, listed
 from core.model import Model
 from core.running import fit_model
 
+T = TypeVar("T")
 _COMMON = "in_every_fit"
 _FEW_ROWS = 5
 
@@ -96,21 +98,13 @@ def influential_rows(fit: Fit, table: Table | None) -> list[int]:
 
 def compare(fits: Mapping[str, Fit]) -> Comparison:
     """Rank by PSIS-LOO and by WAIC. Raises DifferentData where that would not be fair."""
-    models = {name: _model(name, fit) for name, fit in fits.items()}
+    models = _models(fits)
     if not models:
         raise InputError("There are no fits to compare.", "Run a model, and keep its fit.")
     _require_same_data(models)
-    found = [_named(name, fit) for name, fit in fits.items()]
-    orders = [_canonical_order(model) for model in models.values()]
-    by_loo, by_waic = (
-        rank(
-            [
-                replace(s, pointwise=s.pointwise[order])
-                for s, order in zip(scores, orders, strict=True)
-            ]
-        )
-        for scores in ([each.loo for each in found], [each.waic for each in found])
-    )
+    found = [_named(name, loo, fit) for name, fit in fits.items()]
+    alike = [each.at(_canonical_order(m)) for each, m in zip(found, models.values(), strict=True)]
+    by_loo, by_waic = rank([each.loo for each in alike]), rank([each.waic for each in alike])
     waic = {place.index: place for place in by_waic}
     evidence = np.array([fit.log_marginal_likelihood for fit in fits.values()], dtype=float)
     evidence -= np.fmax.reduce(evidence) if np.isfinite(evidence).sum() > 1 else math.nan
@@ -123,18 +117,16 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     return Comparison(entries, tuple(_notes(entries, models)))
 
 
-def _model(name: str, fit: Fit) -> Model:
+def _named(name: str, work: Callable[[Fit], T], fit: Fit) -> T:
     try:
-        return observed_model_of(fit, "rank")
+        return work(fit)
     except Refusal as error:
         raise Refusal(f"{name}: {error.cause}", error.mend) from error
 
 
-def _named(name: str, fit: Fit) -> Criteria:
-    try:
-        return loo(fit)
-    except Refusal as error:
-        raise Refusal(f"{name}: {error.cause}", error.mend) from error
+def _models(fits: Mapping[str, Fit]) -> dict[str, Model]:
+    model_of = partial(observed_model_of, purpose="rank")
+    return {name: _named(name, model_of, fit) for name, fit in fits.items()}
 
 
 def _canonical_order(model: Model) -> NDArray[np.intp]:
@@ -178,7 +170,7 @@ def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -
     if not agree.all():
         raise DifferentData(
             f"{first} and {other} were fitted to different data: {ours.name} differs on "
-            f"{counted(int(np.sum(~agree)), 'row')}, first on row {common[np.argmin(agree)] + 1:,}.",
+            f"{counted(int(np.sum(~agree)), 'row')}, first on row {common[~agree][0] + 1:,}.",
             "Run both on the same data.",
         )
     can_refit = len(common) > 0 and all(x.model.rows.reasons is not None for x in (ours, theirs))
@@ -198,7 +190,7 @@ def _one_table(ours: Outcome, theirs: Outcome) -> bool:
 
 def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
     """Each fit again, on only the rows that all of them use."""
-    models = {name: _model(name, fit) for name, fit in fits.items()}
+    models = _models(fits)
     used = {name: np.unique(observations_of(model).rows) for name, model in models.items()}
     common = reduce(np.intersect1d, used.values())
     for name, model in models.items():
@@ -218,10 +210,10 @@ def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
 
 def _notes(entries: tuple[Entry, ...], models: Mapping[str, Model]) -> Iterator[str]:
     if len(entries[0].criteria.pareto_k) == 1:
-        yield "With one observation, leaving it out leaves only the prior, so LOO says little."
+        yield "With one observation, leaving it out leaves only the prior, and there is no SE."
     for entry in entries:
         limit = entry.criteria.k_limit
-        if high := int(np.sum(entry.criteria.pareto_k > limit)):
+        if high := entry.criteria.unreliable:
             yield (
                 f"{entry.name}: Pareto k is above {limit:.2g} on {counted(high, 'row')}, "
                 "so its score is too hopeful there."

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.analysis.psis import reliable_k, smooth_tails, tail_lengths
 from core.cancel import checkpoint
@@ -19,6 +20,9 @@ class Score:
 
     pointwise: Array
     pointwise_penalty: Array
+
+    def at(self, rows: NDArray[np.intp]) -> Score:
+        return Score(self.pointwise[rows], self.pointwise_penalty[rows])
 
     @property
     def elpd(self) -> float:
@@ -39,10 +43,19 @@ class Criteria:
     waic: Score
     pareto_k: Array  # NaN for a row whose weights needed no smoothing
     draws: int
+    refitted: tuple[int, ...] = ()  # rows that were really left out, so whose k does not matter
+
+    def at(self, rows: NDArray[np.intp]) -> Criteria:
+        return Criteria(self.loo.at(rows), self.waic.at(rows), self.pareto_k[rows], self.draws)
 
     @property
     def k_limit(self) -> float:
         return reliable_k(self.draws)
+
+    @property
+    def unreliable(self) -> int:
+        """How many rows have a score that cannot be trusted."""
+        return int(np.sum(np.delete(self.pareto_k, list(self.refitted)) > self.k_limit))
 
     @property
     def max_k(self) -> float:

@@ -109,9 +109,9 @@ def curves(
 def usual_axes(fields: list[Field]) -> tuple[str, str]:
     """What to plot against, and what to group by, before the user has chosen."""
     varying = [field for field in fields if field.varies]
-    numbers = [field for field in varying if not field.is_label]
+    numbers = [field for field in varying if not field.is_label and not field.is_spread]
     labels = sorted((f for f in varying if f.is_label), key=lambda field: len(field.choices))
-    against = (numbers or labels or [Field("", "")])[0].name
+    against = (numbers or labels or varying or [Field("", "")])[0].name
     few = [field.name for field in labels if field.name != against and len(field.choices) <= 4]
     return against, few[0] if few else ""
 

@@ -213,6 +213,10 @@ def _expected(line: Likelihood, given: Mapping[Node, Array], draws: int) -> Arra
     given = {node: given[node] for node in _needed(line, given)}
     if line.categories is None and line.transform.name in (None, "standardize", "center"):
         return own_scale(line, expected_value(line.distribution, given, shape))
+    if line.transform.name in ("log", "log10") and is_family(line.distribution, "Normal"):
+        mean, sd = line.distribution.nodes  # log-normal, and common enough to be worth a formula
+        base = math.log(10) if line.transform.name == "log10" else 1.0
+        return expected_value(FAMILIES["LogNormal"](mean * base, sd * base), given, shape)
     return expected_value(line.distribution, given, shape, partial(own_scale, line))
 
 
@@ -249,7 +253,8 @@ def _unseen_notes(new: NewData) -> tuple[str, ...]:
         f"{' and '.join(quantity.dims)} {', '.join(quantity.labels)}"
         for prior in new.unseen
         for quantity in prior.parameters[0].quantities
-        if NEW_LEVEL not in quantity.labels and quantity.dims != ("row",)
+        if not any(label.startswith(NEW_LEVEL) for label in quantity.labels)
+        and quantity.dims != ("row",)
     )
     if not levels:
         return ()

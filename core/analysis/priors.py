@@ -11,7 +11,7 @@ import numpy as np
 from core.analysis.ask import result_of
 from core.analysis.posterior import model_of
 from core.analysis.refit import is_sound, refit
-from core.distributions import LKJ, Distribution, Ordered
+from core.distributions import LKJ, Distribution, Ordered, Standard
 from core.errors import InputError, Span
 from core.fit import Fit
 from core.graph import variables
@@ -121,14 +121,12 @@ def _suggestions(fit: Fit, line: PriorLine) -> list[str]:
         return _between_bounds(line, low, high)
     centre, scale = _place(fit, line, distribution)
     edges = line.truncation
+    # A group's distribution is most usefully set against no pooling at all.
+    factors = (5.0,) if variables(distribution.nodes) else (0.2, 5.0)
     if low == 0 and not edges:
-        size = max(centre, scale)
-        return [f"Exponential({_round(1 / (size * factor))})" for factor in (0.1, 10)]
-    edges = edges or _cut(
-        low if math.isfinite(low) else None, high if math.isfinite(high) else None
-    )
-    middle = round(centre, -math.floor(math.log10(scale))) + 0.0
-    return [f"Normal({middle:.12g}, {_round(scale * factor)}){edges}" for factor in (0.1, 10)]
+        return [f"Exponential({_round(1 / (max(centre, scale) * each))})" for each in factors]
+    edges = edges or _cut(*(edge if math.isfinite(edge) else None for edge in (low, high)))
+    return [f"Normal({centre:.12g}, {_round(scale * each)}){edges}" for each in factors]
 
 
 def _between_bounds(line: PriorLine, low: float, high: float) -> list[str]:
@@ -137,21 +135,30 @@ def _between_bounds(line: PriorLine, low: float, high: float) -> list[str]:
         return [f"Uniform({bounds})", f"Normal({middle:.12g}, {(high - low) / 10:.3g}) T[{bounds}]"]
     name = line.target
     distance = f"{name} - {middle:.12g}" if middle >= 0 else f"{name} + {-middle:.12g}"
-    return [
-        f"Uniform({bounds})",
-        f"Density({name} >= {middle:.12g}, {bounds})",
-        f"Density(exp(-{5 / (high - low):.3g} * abs({distance})), {bounds})",
-    ]
+    peaked = f"Density(exp(-{5 / (high - low):.3g} * abs({distance})), {bounds})"
+    if (low, high) == (0, 1):
+        return [f"Uniform({bounds})", f"Density({name} >= 0.5, {bounds})", peaked]
+    return [f"Uniform({bounds})", f"Density({high:.12g} - {name}, {bounds})", peaked]
 
 
 def _place(fit: Fit, line: PriorLine, distribution: Distribution) -> tuple[float, float]:
     """A centre and a scale: the prior's own where it has fixed ones, or else the posterior's."""
     if distribution.proper and not variables(distribution.nodes):
+        if isinstance(distribution, Standard) and not distribution.family.on_log_scale:
+            family = distribution.family
+            given = dict(
+                zip((each.name for each in family.arguments), distribution.nodes, strict=True)
+            )
+            if family.location and family.scale:
+                return float(given[family.location].value.mean()), float(
+                    given[family.scale].value.mean()
+                )
         size = line.priors[0].parameters[0].node.size
-        draws = distribution.draw({}, np.random.default_rng(0), (max(40_000 // size, 2), size))
+        draws = distribution.draw({}, np.random.default_rng(0), (max(10_000 // size, 2), size))
         below, centre, above = np.quantile(draws, [0.1587, 0.5, 0.8413])
         if above > below:
-            return float(centre), float(above - below) / 2
+            scale = float(above - below) / 2
+            return round(float(centre), 1 - math.floor(math.log10(scale))) + 0.0, scale
     estimate = result_of(fit, line.first_result)
     return 0.0, abs(estimate.mean) + 2 * estimate.sd or 1.0
 

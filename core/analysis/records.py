@@ -67,7 +67,7 @@ def loo_record(fit: Fit) -> Record:
         "se": found.loo.se,
         "p_loo": found.loo.penalty,
         "max_k": found.max_k,
-        "high_k_rows": int((found.pareto_k > found.k_limit).sum()),
+        "unreliable_rows": found.unreliable,
         "elpd_waic": found.waic.elpd,
         "se_waic": found.waic.se,
         "p_waic": found.waic.penalty,

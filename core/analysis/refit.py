@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
-from core.engines import ENGINES
+from core.engines import ENGINES, choose
 from core.fit import Fit
 from core.model import Model
 from core.running import fit_model
@@ -27,7 +27,8 @@ def refit(fit: Fit, model: Model, *, seed: int = 0, prior_only: bool = False) ->
         for engine in ("exact", "grid"):  # with one unknown, these beat any sampler
             if ENGINES[engine].objection(model, replace(settings, engine=engine)) is None:
                 return fit_model(model, replace(settings, engine=engine))
-    return fit_model(model, settings)
+    # Named, since Auto would go on drawing until the verdict is good.
+    return fit_model(model, replace(settings, engine=choose(model, settings).engine.name))
 
 
 def is_sound(fit: Fit) -> bool:

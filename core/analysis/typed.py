@@ -40,6 +40,7 @@ class Field:
     is_label: bool = False  # there is nothing between its values
     is_group: bool = False
     varies: bool = True
+    is_spread: bool = False  # it is an argument such as a known sd, and so no predictor of the mean
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,18 @@ def fields_of(outcome: Outcome) -> list[Field]:
         for name, column in outcome.inputs.items()
         if name not in replaced and not np.isnan(column.values).all()
     ]
-    fields = [replace(f, varies=False) if f.name == counted_in else f for f in fields]
+    arguments = (
+        line.line.distribution.values[1:]
+        for line in outcome.lines
+        if line.line and not outcome.discrete
+    )
+    later = {part.text for parts in arguments for part in parts if isinstance(part, syntax.Name)}
+    fields = [
+        replace(
+            field, varies=field.varies and field.name != counted_in, is_spread=field.name in later
+        )
+        for field in fields
+    ]
     if own_field:
         trials = 1.0 if outcome.trials is None else np.median(outcome.trials).round()
         fields.append(Field(TRIALS, number_text(trials), varies=False))

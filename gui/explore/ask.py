@@ -40,12 +40,10 @@ class AskView(View):
         self.question = QLineEdit()
         self.question.setAccessibleName("Question")
         self.question.setFont(mono_font())
-        self.question.setToolTip(
-            "Any expression in the model's names. A comparison gives a probability."
-        )
         self.question.returnPressed.connect(self._ask_typed)
         self.ask_button = primary(button("Ask", self._ask_typed))
         asking.beside(self.question, self.ask_button)
+        asking.hint("Any expression in the model's names. A comparison gives its probability.")
         self.mistake = asking.add(Message())
         self.history = asking.add(TextList("Questions", 7))
         self.history.currentTextChanged.connect(self._ask_listed)

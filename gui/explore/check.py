@@ -32,7 +32,8 @@ class CheckView(View):
         self._replicates: Replicates | None = None
         self._recovery: Exhibit | None = None
 
-        self._what = self.side.group("Could the model have made the data?")
+        self._what = self.side.group("Check the model")
+        self._what.hint("Data simulated from the fit should look like the real data.")
         self.outcome = self._what.field("Outcome", Picker(self._change_outcome))
         options = {kind: (check.title, check.tooltip) for kind, check in CHECKS.items()}
         options[_RECOVERY] = ("Recover its own parameters", "Simulate data, refit, and see.")

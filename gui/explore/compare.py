@@ -26,6 +26,7 @@ _MODES = {
     "parameters": ("Parameters", "Each fit's posterior, overlaid."),
     "influence": ("Influential rows", "Pareto k: how much each row sways a fit."),
 }
+_FEW_ROWS = 8
 _SCALARS = "Single numbers"
 
 
@@ -36,7 +37,8 @@ class CompareView(View):
         self._left_out: set[str] = set()
         self._rows: list[int] = []
 
-        keeping = self.side.group("Fits")
+        keeping = self.side.group("Compare fits")
+        keeping.hint("Keep this fit, change the model, and run it again: the two then meet here.")
         self.fits = keeping.add(TextList("Fits to compare", 6))
         self.fits.setToolTip("Tick the fits to compare. Double-click a kept one to rename it.")
         self.fits.itemChanged.connect(self._change_item)
@@ -85,8 +87,12 @@ class CompareView(View):
         self.keep_button.setVisible(can_keep)
         names = (f"Model {number}" for number in range(len(kept) + 1, 2 * len(kept) + 2))
         self.name.setPlaceholderText(next(name for name in names if name not in kept))
-        is_ranked = all(fit.model and fit.model.likelihoods for fit in self._fits.values())
-        self.modes.offer(list(_MODES) if is_ranked else ["parameters", "ranking", "influence"])
+        models = [fit.model for fit in self._fits.values()]
+        usual = "parameters"
+        if all(model and model.likelihoods for model in models):
+            is_long = models[0] is not None and models[0].rows.used >= _FEW_ROWS
+            usual = "ranking" if len(models) > 1 else "influence" if is_long else usual
+        self.modes.offer([usual, *_MODES])
         self._offer_removal()
 
     @property

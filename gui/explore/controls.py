@@ -66,6 +66,8 @@ class Group(QWidget):
             self.column.addLayout(self._form)
         caption = ElidedLabel(name)
         caption.setFixedWidth(_LABEL_WIDTH)
+        caption.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
+        caption.setMaximumHeight(widget.sizeHint().height())
         caption.setToolTip(plain_tooltip(name))
         widget.setAccessibleName(name)
         self._form.addRow(caption, widget)
@@ -81,12 +83,12 @@ class Sidebar(Card):
     def __init__(self) -> None:
         super().__init__()
         self.setFixedWidth(_WIDTH)
-        self._page = QWidget()
-        self._column = QVBoxLayout(self._page)
+        page = QWidget()
+        self._column = QVBoxLayout(page)
         self._column.setContentsMargins(12, 10, 12, 10)
         self._column.setSpacing(16)
         self._column.addStretch(1)
-        area = scrolling(self._page)
+        area = scrolling(page)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(1, 1, 1, 1)
@@ -97,8 +99,9 @@ class Sidebar(Card):
         self._column.insertWidget(self._column.count() - 1, made)
         return made
 
-    def set_ready(self, ready: bool) -> None:
-        self._page.setEnabled(ready)
+    def forget_picks(self) -> None:
+        for control in (*self.findChildren(Choices), *self.findChildren(Picker)):
+            control.was_picked = False
 
 
 class Choices(QWidget):
@@ -112,7 +115,7 @@ class Choices(QWidget):
         self.setAccessibleName(name)
         self.buttons = {key: QRadioButton(caption) for key, (caption, _) in options.items()}
         self._group = QButtonGroup(self)
-        self._was_picked = False
+        self.was_picked = False
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(5)
@@ -134,11 +137,11 @@ class Choices(QWidget):
         """Only these, and the first of them unless the user has picked another."""
         for key, button in self.buttons.items():
             button.setVisible(key in keys)
-        if not self._was_picked or self.key not in keys:
+        if not self.was_picked or self.key not in keys:
             self.choose(keys[0])
 
     def _pick(self) -> None:
-        self._was_picked = True
+        self.was_picked = True
         self.chosen.emit()
 
 
@@ -151,7 +154,7 @@ class Picker(QComboBox):
         self.setMinimumContentsLength(4)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.addItems(list(items))
-        self._was_picked = False
+        self.was_picked = False
         self.currentIndexChanged.connect(self._pick)
         self.currentIndexChanged.connect(on_change)
 
@@ -161,7 +164,7 @@ class Picker(QComboBox):
         with QSignalBlocker(self):
             self.clear()
             self.addItems(items)
-            wanted = old if self._was_picked and old in items else usual
+            wanted = old if self.was_picked and old in items else usual
             self.setCurrentIndex(items.index(wanted) if wanted in items else 0)
 
     def select(self, item: str) -> None:
@@ -169,7 +172,7 @@ class Picker(QComboBox):
             self.setCurrentIndex(max(self.findText(item), 0))
 
     def _pick(self) -> None:
-        self._was_picked = True
+        self.was_picked = True
 
 
 class TextList(QListWidget):
@@ -198,7 +201,7 @@ class TextList(QListWidget):
                     self.item(row).setToolTip(plain_tooltip(text))
             self.setCurrentRow(list(texts).index(current) if current in texts else -1)
         rows = min(max(len(texts), 1), self._most_rows)
-        self.setFixedHeight(rows * max(self.sizeHintForRow(0), 22) + 2 * self.frameWidth() + 2)
+        self.setFixedHeight(rows * max(self.sizeHintForRow(0), 18) + 2 * self.frameWidth() + 2)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Delete) or event.key() == Qt.Key.Key_Backspace:

@@ -50,7 +50,8 @@ class PredictView(View):
         self._read: Callable[[], Table] | None = None
         self.boxes: dict[str, QLineEdit | Picker] = {}
 
-        self._what = self.side.group("Predict")
+        self._what = self.side.group("Predict new data")
+        self._what.hint("Change a value, and the prediction follows.")
         self.outcome = self._what.field("Outcome", Picker(self._change_outcome))
         self.modes = self._what.add(Choices("What to predict", _MODES))
         self.modes.chosen.connect(self.refresh)
@@ -60,7 +61,7 @@ class PredictView(View):
         self._holder = self.side.group()
         self._values = self._holder.add(Group())
 
-        self._chance = self.side.group("The chance that it is")
+        self._chance = self.side.group("The chance that a new one is")
         self.test = Picker(self.refresh, _TESTS)
         self.test.setAccessibleName("Comparison")
         self.limit = entry("Value to compare with", self.refresh)
@@ -109,7 +110,7 @@ class PredictView(View):
         self.limit.clear()
         self._values.hide()
         self._values.deleteLater()
-        self._values = self._holder.add(Group("With" if form.fields else ""))
+        self._values = self._holder.add(Group())
         self.boxes = {f.name: self._values.field(f.name, self._box(f)) for f in form.fields}
 
     def _box(self, field: Field) -> QLineEdit | Picker:

@@ -49,7 +49,7 @@ class _Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return self.numbers.rows[index.row()][index.column()]
-        return None
+        return _aligned(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -57,9 +57,16 @@ class _Rows(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.numbers.header):
             return None
         title = self.numbers.header[section]
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _aligned(section)
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tooltip(_MEANINGS.get(title, title))
         return title if role == Qt.ItemDataRole.DisplayRole else None
+
+
+def _aligned(column: int) -> Qt.AlignmentFlag:
+    across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
+    return across | Qt.AlignmentFlag.AlignVCenter
 
 
 class ResultTable(QTableView):
@@ -79,7 +86,6 @@ class ResultTable(QTableView):
         self.verticalHeader().setMinimumSectionSize(10)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setHighlightSections(False)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)

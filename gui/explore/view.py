@@ -66,10 +66,12 @@ class View(QWidget):
         row.setSpacing(8)
         row.addWidget(self.side)
         row.addWidget(sheet, 1)
+        self.side.hide()
 
         document.fit_changed.connect(self.invalidate)
         document.run_state_changed.connect(self._notice_run)
         document.prob_changed.connect(self._notice_prob)
+        document.replaced.connect(self.side.forget_picks)
         document.stopped.connect(self._notice_stop)
 
     def prepare(self, fit: Fit) -> Any:
@@ -156,10 +158,12 @@ class View(QWidget):
 
     def _load(self) -> None:
         fit, is_running = self.subject(), self.document.run_state in ("starting", "running")
-        self.side.set_ready(False)
+        self.side.setEnabled(False)
         if fit is None or is_running:
             waiting = "This fills in when the run ends, or when you pause it."
             text = waiting if is_running else f"Press Run to fit the model. {self._invitation}"
+            if not is_running:
+                self.side.hide()
             if self.plot.figure.message != text:
                 self.say(text)
             return
@@ -170,7 +174,8 @@ class View(QWidget):
     def _take(self, prepared: tuple[Fit, Any]) -> None:
         self.fit, found = prepared
         self.adopt(found)
-        self.side.set_ready(True)
+        self.side.setEnabled(True)
+        self.side.show()
         self.refresh()
 
     def _finish(self) -> None:
@@ -181,6 +186,7 @@ class View(QWidget):
 
     def _fail(self, error: InputError) -> None:
         self._finish()
+        self.side.setVisible(self.fit is not None)
         self.complain(error)
 
     def _notice_run(self) -> None:

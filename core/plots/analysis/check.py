@@ -305,7 +305,7 @@ CHECKS = {
     "intervals": Check(
         "Intervals by row",
         "About as many rows as the interval's width should lie inside, with no run of misses.",
-        lambda outcome: not outcome.is_binary,
+        lambda outcome: not outcome.is_binary and len(outcome.rows) > 1,
         _intervals,
     ),
     "residuals": Check(

@@ -73,7 +73,6 @@ def show_ranking(comparison: Comparison, by_waic: bool = False) -> Exhibit:
     notes = list(comparison.notes)
     if len(entries) == 1:
         headline = f"{entries[0].name} has an elpd of {fixed(elpd[0])}"
-        notes.append("Keep this fit, change the model and run it: the two are then ranked here.")
     else:
         gap, error = -ranks[1].difference, ranks[1].difference_se
         is_clear = gap > 2 * error and gap > 4

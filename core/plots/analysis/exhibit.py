@@ -40,7 +40,7 @@ def probability(event: Estimate) -> str:
     """With its Monte Carlo error, if it has one."""
     chance = event.mean
     if event.weights is None and event.is_constant:
-        return f"{chance:g} in all {len(event.values):,} draws"
+        return f"{chance:g} (true in {'all' if chance else 'none of'} {len(event.values):,} draws)"
     if not event.mcse:
         return "over 0.99999" if 0.99999 < chance < 1 else f"{chance:.5g}"
     return f"{supported(chance, event.mcse / 2)} ± {rounded(event.mcse, 1)}"
@@ -50,10 +50,11 @@ def rounded(value: float, digits: int = 3) -> str:
     """To so many significant digits, and with an exponent only when it is very large or small."""
     if not math.isfinite(value) or not value:
         return UNDEFINED if math.isnan(value) else f"{value + 0.0:g}"
+    value = float(f"{value:.{digits - 1}e}")
     size = math.floor(math.log10(abs(value)))
     if not -6 < size < 9:
         return f"{value:.{digits - 1}e}"
-    return f"{round(value, digits - 1 - size):,.{max(digits - 1 - size, 0)}f}"
+    return f"{value:,.{max(digits - 1 - size, 0)}f}"
 
 
 def fixed(value: float, places: int = 1) -> str:

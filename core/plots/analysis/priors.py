@@ -31,9 +31,7 @@ def show_alternatives(
     ]
     posteriors = [result_of(fit, name) for _, _, fit in fitted]
     x, y = marks.x_axis(name, posteriors), marks.y_axis(posteriors[0])
-    if not posteriors[0].is_stems:
-        peak = max(float(each.curve[1].max(initial=0)) for each in posteriors)
-        y = Axis(y.label, (0, 1.06 * peak))
+    y = Axis(y.label, (0, 1.06 * max(float(each.curve[1].max(initial=0)) for each in posteriors)))
     tooltip = "The closer the posteriors, the less the choice of prior matters."
     if overlaid:
         count = len(fitted)

@@ -35,7 +35,7 @@ def _criteria(fit: Fit) -> Exhibit:
         (name, *map(fixed, (score.elpd, score.se, score.penalty)))
         for name, score in (("PSIS-LOO", found.loo), ("WAIC", found.waic))
     ]
-    high = int((found.pareto_k > found.k_limit).sum())
+    high = found.unreliable
     note = f"The highest Pareto k is {fixed(found.max_k, 2)}."
     if high:
         where = counted(high, "row")

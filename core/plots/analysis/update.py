@@ -50,7 +50,9 @@ def show_steps(updating: Updating, name: str) -> Iterator[Exhibit]:
         panel = _panel(updating, name, step, updating.step(before), final=False)
         title = updating.describe(count, 12 if updating.words else 3) if is_each else ""
         note = f"n = {count:,}" + (", rough" if step.fit and step.problem else "")
-        panels[at] = replace(panel, title=title or note, note=note if title else "")
+        x = replace(panel.x, label=name * (at >= len(counts) - columns))
+        y = replace(panel.y, label=panel.y.label * (at % columns == 0))
+        panels[at] = replace(panel, title=title or note, note=note if title else "", x=x, y=y)
         figure = Figure(list(panels), columns=columns, row_height=120, name="updates")
         yield Exhibit(headline, figure, None, _added(updating))
 
