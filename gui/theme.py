@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from core.plots.colours import hex_colour, named_colours
 
-_FOLDER = Path(__file__).resolve().parent.parent / "resources" / "theme"
+THEME_FOLDER = Path(__file__).resolve().parent.parent / "resources" / "theme"
 _Role = QPalette.ColorRole
 _PALETTE = {
     "window": (_Role.Window,),
@@ -79,8 +79,8 @@ class _Theme(QObject):
         for role in _PALETTE["ink"]:
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colours["disabled"]))
         self._app.setPalette(palette)
-        template = Template((_FOLDER / "style.css").read_text(encoding="utf-8"))
-        sheet = template.substitute(colours, folder=_FOLDER.as_posix())
+        template = Template((THEME_FOLDER / "style.css").read_text(encoding="utf-8"))
+        sheet = template.substitute(colours, folder=THEME_FOLDER.as_posix())
         if sheet != self._app.styleSheet():
             self._app.setStyleSheet(sheet)
 

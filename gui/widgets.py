@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.theme import colour
+from gui.theme import THEME_FOLDER, colour
 
-Look = Literal["body", "muted", "heading", "title", "small"]
+Look = Literal["body", "muted", "heading", "title", "small", "tag"]
 Level = Literal["info", "good", "caution", "bad"]
 _Button = TypeVar("_Button", bound=QAbstractButton)
 _FONT_SCALE = {"title": 1.35, "heading": 1.05, "small": 0.92}
@@ -77,6 +77,11 @@ def scrolling(widget: QWidget) -> QScrollArea:
 def dot_icon(role: str | int) -> QIcon:
     """A status light. Cautions and faults differ in shape too, for those who cannot tell hues."""
     return _dot_icon(colour(role).name(), role)
+
+
+@cache
+def chevron_icon(is_open: bool) -> QIcon:
+    return QIcon(str(THEME_FOLDER / ("down.svg" if is_open else "right.svg")))
 
 
 @cache

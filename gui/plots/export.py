@@ -24,7 +24,7 @@ from gui.plots.look import Look, Medium
 from gui.plots.page import CM_PER_INCH, FONT_PIXELS, Page
 from gui.plots.painting import paint_figure
 
-# Nearly every system has Arial or a font of the same widths, so an SVG's text lands where it should.
+# Nearly every system has Arial or a font of the same widths, so an SVG's text stays in place.
 _FAMILY = "Arial"
 _SVG_FAMILIES = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 _PDF_DPI = 1200

@@ -38,7 +38,7 @@ _PREVIEW_PIXELS = 1_300
 
 
 class ExportDialog(QDialog):
-    """`build` gives the figure and `every`, if there is one, all of a fit's; both run on a worker."""
+    """`build` gives the figure, and `every` all of a fit's figures. Both run on a worker."""
 
     _last: tuple[str, Page, str] = (next(iter(PRESETS)), Page(), ".pdf")
 
@@ -101,6 +101,7 @@ class ExportDialog(QDialog):
     def _arrange_controls(self) -> None:
         form = QFormLayout()
         form.setVerticalSpacing(8)
+        form.setHorizontalSpacing(12)
         rows: list[tuple[str, list[QWidget]]] = [
             ("&What", [self.scope]),
             ("&Format", [self.format]),

@@ -39,6 +39,7 @@ class PlacedPanel:
     x: PlacedAxis
     y: PlacedAxis
     legend: Legend
+    depth: float  # of the labels under its axes
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,9 @@ def _place(
             start, rows[draft.row][0], end - start, rows[draft.row][1] - rows[draft.row][0]
         )
         placed.append(
-            PlacedPanel(draft.index, draft.panel, cell, area, level, upright, draft.legend)
+            PlacedPanel(
+                draft.index, draft.panel, cell, area, level, upright, draft.legend, draft.bottom
+            )
         )
     return placed
 

@@ -123,7 +123,8 @@ def _paint_level_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> N
     if axis.label:
         letters.use(painter, look.colour("ink"))
         label = letters.elide(axis.label, area.width() + 16)
-        letters.draw(painter, area.center().x(), cell.bottom() - 4, label, "centre", "bottom")
+        foot = area.bottom() + placed.depth - 4
+        letters.draw(painter, area.center().x(), foot, label, "centre", "bottom")
 
 
 def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> None:

@@ -40,6 +40,7 @@ class Picture(pg.GraphicsObject):
         self.window = QRectF()  # the part that the view shows
         self.band: QRectF | None = None  # the zoom being dragged out
         self.complete = False
+        self.seconds_painting = 0.0  # since the last layout
         self._tiles: dict[int, _Tile] = {}
         self._again = QTimer(self, singleShot=True, interval=1)
         self._again.timeout.connect(self.update)
@@ -50,6 +51,7 @@ class Picture(pg.GraphicsObject):
             self._tiles.clear()
         self.layout = layout
         self.complete = False
+        self.seconds_painting = 0.0
         self.update()
 
     def boundingRect(self) -> QRectF:
@@ -60,7 +62,9 @@ class Picture(pg.GraphicsObject):
         if layout is None:
             return
         visible = [placed for placed in layout.panels if placed.cell.intersects(window)]
+        start = time.thread_time()
         self._refresh(visible, painter.deviceTransform().m11())
+        self.seconds_painting += time.thread_time() - start
         painter.save()
         painter.setClipRect(window.adjusted(0, layout.header_height, 0, -layout.footer_height))
         for placed in visible:

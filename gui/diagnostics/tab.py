@@ -1,0 +1,102 @@
+"""The tab's parts, put together."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QSplitter, QStackedLayout, QVBoxLayout, QWidget
+
+from gui.diagnostics.findings import FindingsView
+from gui.diagnostics.parameters import ParameterList
+from gui.diagnostics.selection import SelectionControls
+from gui.diagnostics.tables import TablesPanel
+from gui.diagnostics.views import ViewsPanel
+from gui.document import Document
+from gui.widgets import Card, label, primary
+
+
+class DiagnosticsTab(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.parameters = ParameterList(document)
+        self.selection = SelectionControls(document)
+        self.views = ViewsPanel(document)
+        self.tables = TablesPanel(document)
+        self.findings = FindingsView(document)
+        self.run_button = primary(QPushButton("Run"))
+        self._headline = label(style="title")
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._invitation())
+        self._pages.addWidget(self._desk())
+
+        self.parameters.ticks_changed.connect(self._plot_ticked)
+        self.parameters.listed.connect(self._tabulate_listed)
+        self.parameters.pointed_at.connect(self.views.reveal)
+        self.tables.name_activated.connect(self._show_only)
+        self.run_button.clicked.connect(lambda: document.request_run())
+        document.plot_requested.connect(self.show_plot)
+        document.fit_changed.connect(self._choose_page)
+        document.run_state_changed.connect(self._choose_page)
+        self._choose_page()
+
+    def show_plot(self, kind: str, names: tuple[str, ...] = ()) -> None:
+        if names:
+            self.parameters.tick_only(names)
+        self.views.show_kind(kind)
+
+    def _show_only(self, name: str) -> None:
+        self.parameters.tick_only((name,))
+
+    def _plot_ticked(self) -> None:
+        self.views.set_names(self.parameters.ticked())
+
+    def _tabulate_listed(self) -> None:
+        self.tables.set_rows(self.parameters.summary_rows())
+
+    def _choose_page(self) -> None:
+        starting = self._document.run_state != "idle"
+        self._headline.setText("Getting ready…" if starting else "Nothing to diagnose yet")
+        self.run_button.setEnabled(not starting)
+        self._pages.setCurrentIndex(int(self._document.fit is not None))
+
+    def _invitation(self) -> QWidget:
+        page = QWidget()
+        column = QVBoxLayout(page)
+        column.setSpacing(12)
+        hint = label(
+            "Run the model to watch its chains here, and learn whether to trust them.\n"
+            "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF.",
+            "muted",
+        )
+        hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        column.addStretch(2)
+        for widget in (self._headline, hint, self.run_button):
+            column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        column.addStretch(3)
+        return page
+
+    def _desk(self) -> QWidget:
+        side = QWidget()
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.parameters, 1)
+        column.addWidget(self.selection)
+        verdict = Card()
+        inside = QVBoxLayout(verdict)
+        inside.setContentsMargins(4, 4, 2, 4)
+        inside.addWidget(self.findings)
+        foot = _splitter(Qt.Orientation.Horizontal, (self.tables, 660, 3), (verdict, 390, 2))
+        main = _splitter(Qt.Orientation.Vertical, (self.views, 420, 4), (foot, 170, 1))
+        desk = _splitter(Qt.Orientation.Horizontal, (side, 190, 0), (main, 1060, 1))
+        desk.setContentsMargins(10, 8, 10, 8)
+        return desk
+
+
+def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
+    """Each part comes with its first size, and its share of any more room."""
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for index, (widget, _, stretch) in enumerate(parts):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(index, stretch)
+    splitter.setSizes([size for _, size, _ in parts])
+    return splitter

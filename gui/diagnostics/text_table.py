@@ -1,0 +1,175 @@
+"""A read-only table that sorts by its figures, and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QSize, Qt
+from PySide6.QtGui import QAction, QIcon, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QApplication, QTableView
+
+from core.files.tables import format_rows
+from core.fit import Array
+from gui.diagnostics.parameter_rows import ROOT, Index
+from gui.widgets import plain_tooltip
+
+_Role = Qt.ItemDataRole
+_MEASURED_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Cells are made when they are shown. `values` has the figures of each column but the first."""
+
+    header: Sequence[str] = ()
+    tooltips: Sequence[str] = ()
+    rows: Sequence[int] = ()
+    cell: Callable[[int, int], str] = lambda row, column: ""
+    values: Sequence[Array] = ()
+    icon: Callable[[int], QIcon | None] = lambda row: None
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.contents = Contents()
+        self.order: Sequence[int] = ()
+        self._sorted_by, self._descending = -1, False
+
+    def set_contents(self, contents: Contents) -> None:
+        reshaped = (contents.header, len(contents.rows)) != (self.contents.header, len(self.order))
+        if reshaped:
+            self.beginResetModel()
+        self.contents = contents
+        self.order = self._ordered()
+        if reshaped:
+            self.endResetModel()
+        elif len(self.order):
+            last = self.index(len(self.order) - 1, len(contents.header) - 1)
+            self.dataChanged.emit(self.index(0, 0), last)
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._sorted_by, self._descending = column, order == Qt.SortOrder.DescendingOrder
+        self.set_contents(self.contents)
+
+    def _ordered(self) -> Sequence[int]:
+        contents, column = self.contents, self._sorted_by
+        if column == 0 and contents.values:
+            names = sorted(contents.rows, key=lambda row: contents.cell(row, 0).casefold())
+            return names[::-1] if self._descending else names
+        if not 0 < column <= len(contents.values):
+            return contents.rows
+        rows = np.asarray(contents.rows, int)
+        figures = contents.values[column - 1][rows]
+        return list(rows[np.argsort(-figures if self._descending else figures, kind="stable")])
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.contents.header)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.DisplayRole:
+            return self.contents.cell(self.order[index.row()], index.column())
+        if role == _Role.DecorationRole and index.column() == 0:
+            return self.contents.icon(self.order[index.row()])
+        if role == _Role.ToolTipRole and index.column() == 0:
+            return plain_tooltip(self.data(index))
+        return self._about_column(index.column(), role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.contents.header):
+            return None
+        if role == _Role.DisplayRole:
+            return self.contents.header[section]
+        return self._about_column(section, role)
+
+    def _about_column(self, column: int, role: int) -> Any:
+        if role == _Role.TextAlignmentRole:
+            side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
+        if role == _Role.ToolTipRole and self.contents.tooltips:
+            return plain_tooltip(self.contents.tooltips[column])
+        return None
+
+
+class TextTable(QTableView):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.rows = _Rows()
+        self._needed: list[int] = []
+        self.setModel(self.rows)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setIconSize(QSize(14, 14))
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._add_action("Copy", QKeySequence.StandardKey.Copy, self.copy)
+        self._add_action("Sort by this column", "S", self._sort_by_current)
+
+    def show_contents(self, contents: Contents) -> None:
+        """Columns only ever widen while the figures change, so that the table holds still."""
+        if contents.header != self.rows.contents.header:
+            self._needed = [0] * len(contents.header)
+        self.rows.set_contents(contents)
+        measure = self.fontMetrics().horizontalAdvance
+        for column, heading in enumerate(contents.header):
+            cells = (contents.cell(row, column) for row in self.rows.order[:_MEASURED_ROWS])
+            needed = max(map(measure, (heading, *cells))) + (16 if column else 40)
+            self._needed[column] = min(max(needed, self._needed[column]), 200)
+        self._share_width()
+
+    def name_at(self, row: int) -> str:
+        return self.rows.contents.cell(self.rows.order[row], 0)
+
+    def copy(self) -> None:
+        """The selected rows or, with none selected, all of them."""
+        contents, order = self.rows.contents, self.rows.order
+        spans = self.selectionModel().selection()
+        chosen = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        columns = range(len(contents.header))
+        rows = [
+            [contents.cell(order[row], column) for column in columns]
+            for row in chosen or range(len(order))
+        ]
+        QApplication.clipboard().setText(format_rows(contents.header, rows, "tsv"))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        spare = max(self.viewport().width() - sum(self._needed), 0)
+        for column, needed in enumerate(self._needed):
+            self.setColumnWidth(column, needed + spare // len(self._needed))
+
+    def _sort_by_current(self) -> None:
+        header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)
+        rising = Qt.SortOrder.AscendingOrder
+        again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, rising)
+        self.sortByColumn(column, Qt.SortOrder.DescendingOrder if again else rising)
+
+    def _add_action(
+        self, text: str, keys: QKeySequence.StandardKey | str, slot: Callable[[], None]
+    ) -> None:
+        action = QAction(text, self)
+        action.setShortcut(QKeySequence(keys))
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(slot)
+        self.addAction(action)
