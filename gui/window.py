@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtCore import QByteArray, QMargins, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gui.frame.manual import Manual
 
 _CLOSING_SECONDS = 0.1  # for workers to notice; the process ends without those that do not
+_FIRST_SIZE = QSize(1400, 860)
 _MANUAL_PAGES = {
     "model": "notation",
     "engine": "engines",
@@ -123,7 +124,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         geometry = preferences().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize()))
+            room = self.screen().availableSize().shrunkBy(QMargins(10, 40, 10, 10))  # for the frame
+            self.resize(_FIRST_SIZE.boundedTo(room))
 
     def _connect(self) -> None:
         document = self.document

@@ -1,0 +1,58 @@
+# One PyInstaller spec for Linux, macOS and Windows. `./run bundle` builds from it.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+
+ROOT = Path(SPECPATH).parents[1]
+sys.path.insert(0, str(ROOT))
+
+from core import __version__
+from resources.packaging.contents import EXCLUDED_MODULES, data_files, is_wanted, own_modules
+
+ICON = str(ROOT / "build" / "chainwatch.png")
+
+analysis = Analysis(
+    [str(ROOT / "main.py")],
+    pathex=[str(ROOT)],
+    hiddenimports=own_modules(),
+    datas=data_files() + [found for name in ("ziamath", "ziafont", "latex2mathml") for found in collect_data_files(name)],
+    excludes=EXCLUDED_MODULES,
+    # numba caches a function only if it can find the function's source file.
+    module_collection_mode={"core.engines.sampling.kernels": "py"},
+)
+binaries = [entry for entry in analysis.binaries if is_wanted(entry[0])]
+datas = [entry for entry in analysis.datas if is_wanted(entry[0])]
+archive = PYZ(analysis.pure)
+
+
+def program(name, console):
+    icon = None if sys.platform == "linux" else ICON
+    return EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+
+
+programs = [program("chainwatch", console=sys.platform == "linux")]
+if sys.platform == "win32":
+    # A Windows program has either a window or a console.
+    programs.append(program("chainwatch-cli", console=True))
+folder = COLLECT(*programs, binaries, datas, name="chainwatch")
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Chainwatch.app",
+        icon=ICON,
+        bundle_identifier="org.chainwatch.Chainwatch",
+        version=__version__,
+        info_plist={
+            "NSHighResolutionCapable": True,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": f"Chainwatch {kind}",
+                    "CFBundleTypeExtensions": [ending],
+                    "CFBundleTypeRole": "Editor",
+                }
+                for kind, ending in (("project", "chainwatch"), ("model", "model"))
+            ],
+        },
+    )

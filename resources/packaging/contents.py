@@ -1,0 +1,59 @@
+"""What goes into the application, and what is left out to keep it small."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatch
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+EXCLUDED_MODULES = [
+    *("tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pkg_resources", "pip"),
+    *("matplotlib", "IPython", "pygments", "rich", "yaml", "readline", "curses", "sqlite3"),
+    *("PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtDBus", "PySide6.QtQml"),
+    *("pandas.tests", "pandas.plotting._matplotlib", "pandas.io.formats.style"),
+    *("PIL.AvifImagePlugin", "PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft"),
+    *("PIL.ImageTk", "PIL._imagingtk", "numba.cuda", "numba.tests"),
+]
+
+_UNWANTED_FILES = [
+    "*/translations/*",
+    "*/plugins/egldeviceintegrations/*",
+    "*/plugins/generic/*",
+    "*/plugins/platformthemes/*gtk*",
+    *(f"*/plugins/platforms/*{name}*" for name in ("eglfs", "linuxfb", "minimal", "vkkhr", "vnc")),
+    *(
+        f"*/plugins/imageformats/*{name}*"
+        for name in ("icns", "pdf", "tga", "tiff", "wbmp", "webp")
+    ),
+    *(f"*Qt6{name}*" for name in ("Network", "Qml", "Quick", "EglFS", "EglFs", "VirtualKeyboard")),
+    "*opengl32sw.dll",
+    "sklearn/datasets/*/*",
+    "*.pyi",
+    "*.pyx",
+    "*.pxd",
+]
+
+
+def is_wanted(destination: str) -> bool:
+    return not any(fnmatch(Path(destination).as_posix(), name) for name in _UNWANTED_FILES)
+
+
+def own_modules() -> list[str]:
+    """All of them, since engines, plots and tabs are imported by name."""
+    paths = [path for package in ("core", "gui") for path in (ROOT / package).rglob("*.py")]
+    names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
+    return ["resources", *(name.removesuffix(".__init__") for name in names)]
+
+
+def data_files() -> list[tuple[str, str]]:
+    paths = [
+        path for top in ("core", "gui", "resources", "docs") for path in (ROOT / top).rglob("*")
+    ]
+    return [
+        (str(path), str(path.parent.relative_to(ROOT)))
+        for path in paths
+        if path.is_file()
+        and path.suffix != ".py"
+        and not {"__pycache__", "packaging"} & set(path.relative_to(ROOT).parts)
+    ]
