@@ -31,7 +31,6 @@ class Exports(QObject):
         self.jobs = Jobs(self)  # apart from the document's, which opening a file cancels
         self.jobs.crashed.connect(document.jobs.crashed)
         self.jobs.refused.connect(document.jobs.refused)
-        document.stopped.connect(self.jobs.cancel_all)
 
     def plot_in_view(self) -> FigureView | None:
         """The one with the focus, or else the largest."""

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from tests.benchmarks.harness import (
@@ -77,7 +78,7 @@ def longest_pause(work):
     timer.start()
     work()
     timer.stop()
-    return 1000 * max(later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False))
+    return 1000 * max(later - earlier for earlier, later in pairwise(ticks))
 
 
 def resident_megabytes():
