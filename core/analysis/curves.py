@@ -28,7 +28,10 @@ _VALUES = 400_000
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """For one group. Each band has three rows: its low end, its middle and its high end."""
+    """For one group. Each band has three rows: its low end, its middle and its high end.
+
+    The middle of `expected` is the mean, and that of `outcome` the median.
+    """
 
     group: str
     expected: Array
@@ -81,7 +84,8 @@ def curves(
     columns.append(_taken(x_column, np.tile(np.arange(size), count)))
     if groups is not None:
         columns.append(_taken(groups, np.repeat(np.arange(count), size)))
-    found = forecast(fit, Table(tuple(columns)), target.name, max(_VALUES // (size * count), 500))
+    draws = max(_VALUES // (size * count), 500)
+    found = forecast(fit, Table(tuple(columns)), target.name, draws, in_step=not labels)
 
     counted_in = trials_name(target)
     is_share = target.trials is not None and np.ptp(target.trials) > 0 and bool(counted_in)
@@ -89,6 +93,7 @@ def curves(
     with np.errstate(invalid="ignore", divide="ignore"):
         data_y = target.values / target.trials if is_share else target.values
         expected = band(found.expected / trials, prob).reshape(3, count, size)
+        expected[1] = (found.expected / trials).mean(axis=0).reshape(count, size)
         drawn = band(found.outcome / trials, prob, target.discrete).reshape(3, count, size)
     shown = ~np.isnan(data_x)
     for name, value in held.items():  # data from another level are not what this curve describes

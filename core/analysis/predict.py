@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -29,6 +30,7 @@ from core.fit import Array, Fit
 from core.graph import Node, data, variable, variables
 from core.graph.nodes import compute
 from core.language.new_data import NewData, at
+from core.language.observations import at_elements
 from core.language.places import label_number
 from core.language.wording import listed, number_text
 from core.limits import PREDICTED_ROWS
@@ -142,8 +144,13 @@ def answer(fit: Fit, request: Request) -> list[tuple[Prediction, Estimate | None
     return found
 
 
-def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_000) -> Forecast:
-    """At each row of a table. A level that was not seen has one effect for all its rows."""
+def forecast(
+    fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_000, *, in_step: bool = False
+) -> Forecast:
+    """At each row of a table. A level that was not seen has one effect for all its rows.
+
+    With `in_step`, all rows use the same random numbers, so that a band along them is smooth.
+    """
     target = outcome_of(observed_model_of(fit, "predict"), outcome)
     if len(new) > PREDICTED_ROWS:
         raise Refusal(
@@ -157,7 +164,14 @@ def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_00
     expected, drawn = np.full((2, len(sample), rows), np.nan)
     for line in lines.likelihoods:
         expected[:, line.rows] = _expected(line, given, len(sample))
-        drawn[:, line.rows] = own_scale(line, simulate_outcomes(line, given, rng))
+        parts = (
+            [at_elements(line, np.array([at])) for at in range(len(line.rows))]
+            if in_step
+            else [line]
+        )
+        for part in parts:
+            stream = deepcopy(rng) if in_step else rng
+            drawn[:, part.rows] = own_scale(line, simulate_outcomes(part, given, stream))
     notes = sample.notes + _unseen_notes(lines)
     possible = ~np.isnan(drawn).any(axis=0)
     expected[:, ~possible] = np.nan
@@ -172,17 +186,27 @@ def forecast(fit: Fit, new: Table, outcome: str | None = None, draws: int = 4_00
 
 def lines_at(outcome: Outcome, new: Table) -> NewData:
     """The outcome's lines on the new rows, with a column `trials` as their number of trials."""
-    model = replace(outcome.model, likelihoods=outcome.lines)
     counts = outcome.is_binary or outcome.trials is not None
     if TRIALS not in new.names or TRIALS in outcome.inputs or not counts:
-        return at(model, new)
+        return _at(outcome, new)
     trials = new.use(TRIALS)
     if trials.is_text or not np.all((trials.values >= 0) & (trials.values % 1 == 0)):
         raise InputError("The number of trials must be a whole number.", "Type one such as 5.")
     unused = [name for name in names_in_trials(outcome) if name not in new.names]
     filled = [Column(name, np.full(len(new), outcome.inputs[name].values[0])) for name in unused]
-    found = at(model, replace(new, columns=(*new.columns, *filled)))
+    found = _at(outcome, replace(new, columns=(*new.columns, *filled)))
     lines = tuple(_with_trials(line, trials.values[line.rows]) for line in found.likelihoods)
+    return replace(found, likelihoods=lines)
+
+
+def _at(outcome: Outcome, new: Table) -> NewData:
+    """Each line keeps the outcome's labels, which settle the scale that it is reported on."""
+    found = at(replace(outcome.model, likelihoods=outcome.lines), new)
+    labels = outcome.lines[0].outcome and outcome.lines[0].outcome.labels
+    lines = tuple(
+        replace(line, outcome=Column(line.name, np.full(len(line.rows), np.nan), labels))
+        for line in found.likelihoods
+    )
     return replace(found, likelihoods=lines)
 
 

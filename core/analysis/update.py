@@ -89,28 +89,33 @@ class Updating:
         return self._steps[key]
 
     def _fitted(self, count: int) -> Step:
-        flat = [prior for prior in self.model.priors if not prior.distribution.proper]
-        needed = sum(prior.parameters[0].node.size for prior in flat)
-        if flat and count <= min(needed, len(self) - 1):
-            names = listed([prior.parameters[0].name for prior in flat], 3)
-            return Step(count, None, f"An improper prior ({names}) needs more observations first.")
+        waiting = Step(count, None, "An improper prior needs more observations first.")
+        if count < self._first:
+            return waiting
         try:
             model = self.given(count) if count else self.model
             fit = refit(self.source, model, prior_only=not count)
         except InputError as error:
             return Step(count, None, error.cause)
-        problem = "" if is_sound(fit) else "This step's fit is rough: its verdict is bad."
-        return Step(count, fit, problem)
+        if is_sound(fit):
+            return Step(count, fit)
+        if self._first and count < len(self):
+            return waiting  # its draws have run away, and would only mislead
+        return Step(count, fit, "This step's fit is rough: its verdict is bad.")
+
+    @property
+    def _first(self) -> int:
+        """The fewest observations that could give a proper posterior."""
+        flat = [p.parameters[0].node.size for p in self.model.priors if not p.distribution.proper]
+        return min(sum(flat) + (len(flat) > 1), len(self))
 
     def landmarks(self, most: int) -> list[int]:
         """Every count from 1 or, if there are too many, counts that grow by a steady factor."""
-        counts = [0]
-        for left in range(min(most, len(self)), 0, -1):
-            factor = (len(self) / max(counts[-1], 1)) ** (1 / left) if counts[-1] else 0
-            counts.append(
-                min(max(round(counts[-1] * factor), counts[-1] + 1), len(self) - left + 1)
-            )
-        return [*counts[1:-1], len(self)]
+        counts = [max(self._first, 1)]
+        for left in range(min(most - 1, len(self) - counts[0]), 0, -1):
+            wanted = round(counts[-1] * (len(self) / counts[-1]) ** (1 / left))
+            counts.append(min(max(wanted, counts[-1] + 1), len(self) - left + 1))
+        return counts
 
     def shuffled(self, seed: int) -> Updating:
         return replace(self, order=np.random.default_rng(seed).permutation(self.order))
@@ -145,7 +150,6 @@ class Updating:
         if new.unseen:
             raise Refusal("That level is not in the data.", "Add the row to the table, and run.")
         [line] = new.likelihoods
-        line = replace(line, outcome=outcome.lines[0].outcome)
         return _observed(self.model, line, _on_model_scale(line, word, dict(outcome.labels)))
 
     @property

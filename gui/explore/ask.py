@@ -112,7 +112,8 @@ class AskView(View):
         if error.span is not None and self.question.text() == self._text:
             self.question.setSelection(error.span.start, error.span.end - error.span.start)
         if self.fit is not None:
-            self.mistake.show_message(error.cause, "bad")
+            self.plot.show_message("Mend the question, and ask again.")
+            self.mistake.show_message(f"{error.cause} {error.mend}".strip(), "bad")
 
     def _show(self, shown: tuple[Answer, Bounds, Exhibit]) -> None:
         self._answer, ends, exhibit = shown

@@ -128,7 +128,8 @@ class PredictView(View):
 
     def _arrange(self, mode: str) -> None:
         self._axes.setVisible(mode == "curve")
-        self._axes.show_field(self.by, self.by.count() > 1)
+        groups = {self.by.itemText(at) for at in range(1, self.by.count())}
+        self._axes.show_field(self.by, bool(groups - {self.against.currentText()}))
         self._chance.setVisible(mode == "values")
         self._files.setVisible(mode == "table")
         plotted = (self.against.currentText(), self.by.currentText()) if mode == "curve" else ()

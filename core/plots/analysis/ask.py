@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -31,6 +31,7 @@ from core.plots.figure import Axis, Band, Bars, Figure, Mark, Numbers, Panel, Ru
 
 Shading = Literal["percentile", "highest", "between"]
 PANEL = "answer"
+_MOST_LEVELS = 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,23 +219,31 @@ def _chances(found: Answer) -> Panel:
 def _each(found: Answer, prob: float) -> Exhibit:
     estimates, first = found.estimates, found.estimates[0]
     labels = [estimate.name.removeprefix(found.text)[1:-1] for estimate in estimates]
+    notes = list(first.notes)
+    if len(labels) > _MOST_LEVELS:
+        notes.append(f"The plot shows the first {_MOST_LEVELS}, and the table all of them.")
     if first.is_event:
-        bars = Bars(
-            range(len(labels)), [each.mean for each in estimates], horizontal=True, alpha=0.85
-        )
-        y = Axis(range=(len(labels) - 0.4, -0.6), ticks=list(enumerate(labels)))
-        panel = Panel([bars], x=Axis(f"Pr({found.text})", range=(0, 1)), y=y)
+        chances, x = [each.mean for each in estimates], Axis(f"Pr({found.text})", range=(0, 1))
+        panels = [
+            Panel(
+                [Bars(range(len(y.ticks or ())), chances[:_MOST_LEVELS][rows], horizontal=True)],
+                x=x,
+                y=y,
+            )
+            for rows, y in marks.label_axes(labels[:_MOST_LEVELS])
+        ]
         rows = [(label, probability(each)) for label, each in zip(labels, estimates, strict=True)]
         table = Numbers(("", "Probability"), rows)
     else:
         legend = f"Mean and {percent(prob)} interval"
-        panel = marks.forest(labels, [(legend, "posterior", estimates)], prob, found.text)
+        series: marks.Series = legend, "posterior", estimates[:_MOST_LEVELS]
+        panels = marks.forest(labels[:_MOST_LEVELS], [series], prob, found.text)
         table = Numbers(
             ("", *summary_header(prob)),
             [(label, *summary_cells(e, prob)) for label, e in zip(labels, estimates, strict=True)],
         )
-    figure = Figure([panel], row_height=marks.forest_height(len(labels)), name="answers")
-    return Exhibit(f"{found.text} has {len(labels):,} values", figure, table, first.notes)
+    figure = replace(marks.label_figure(panels, "answers"), numbers=table)
+    return Exhibit(f"{found.text} has {len(labels):,} values", figure, table, notes)
 
 
 def snapped(found: Answer, value: float) -> float:

@@ -175,7 +175,7 @@ def _statistic(found: Replicates, prob: float, name: str) -> tuple[str, Panel]:
     panel = Panel(
         drawn,
         note=f"{result.tail:.0%} of the simulations are higher",
-        x=Axis(f"{name.capitalize()} of {found.of.name}"),
+        x=Axis(f"{found.of.name}: {name}"),
         y=marks.y_axis(simulated),
     )
     return f"The data's {name} is {_placed(result.tail)} what the model simulates", panel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from core.plots.analysis.exhibit import (
 from core.plots.figure import Axis, Figure, Mark, Numbers, Panel, Points, Rule, Segments, Text
 
 _MOST_PANELS = 12
-_MOST_LEVELS = 100
+_MOST_LEVELS = 90
 _MOST_POINTS = 4_000
 _LISTED_ROWS = 200
 
@@ -126,9 +127,8 @@ def show_parameters(fits: Mapping[str, Fit], prob: float, variable: str = "") ->
     )
     if variable:
         series = [(label, at, estimates) for at, (label, estimates) in enumerate(found.items())]
-        panel = marks.forest(names, series, prob, f"Mean and {percent(prob)} interval")
-        height = marks.forest_height(len(names), len(fits))
-        figure = Figure([panel], row_height=height, name="parameters", numbers=numbers)
+        panels = marks.forest(names, series, prob, f"Mean and {percent(prob)} interval")
+        figure = replace(marks.label_figure(panels, "parameters", len(fits)), numbers=numbers)
     else:
         panels = []
         for row, name in enumerate(names):

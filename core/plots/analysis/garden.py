@@ -57,7 +57,7 @@ def _tree(garden: Garden, at: int, depth: int) -> Panel:
     for (x0, y0), x, y, is_hit, size in reversed(layers):
         for lit in (False, True):
             on = alive == lit
-            label = "A path that fits the data" if lit else "One that does not"
+            label = "Fits the data" if lit else "Ruled out"
             colour = "posterior" if lit else "muted"
             alpha = 1.0 if lit else 0.3
             paths.append(

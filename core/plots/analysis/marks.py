@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,11 +10,23 @@ from core.analysis.estimate import Estimate
 from core.cancel import checkpoint
 from core.diagnostics.intervals import Interval
 from core.fit import Array
-from core.plots.figure import Axis, Bars, Colour, Dash, Line, Mark, Panel, Points, Rule, Segments
+from core.plots.figure import (
+    Axis,
+    Bars,
+    Colour,
+    Dash,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    Segments,
+)
 
 Ticks = Sequence[tuple[float, str]]
-_MOST_LABELS = 300
-ROW_PIXELS = 18
+Series = tuple[str, Colour, Sequence[Estimate | None]]
+_PANEL_ROWS = 15
 
 
 def spacing(places: Array) -> float:
@@ -68,38 +79,44 @@ def y_axis(estimate: Estimate) -> Axis:
 
 
 def forest(
-    labels: Sequence[str],
-    series: Sequence[tuple[str, Colour, Sequence[Estimate | None]]],
-    prob: float,
-    x_label: str,
-) -> Panel:
+    labels: Sequence[str], series: Sequence[Series], prob: float, x_label: str
+) -> list[Panel]:
     """A row for each label, and in it the mean and interval from each series that has one."""
-    marks: list[Mark] = []
-    gap = min(0.2, 0.7 / len(series))
-    extent = [math.inf, -math.inf]
-    for at, (name, colour, estimates) in enumerate(series):
-        rows = []
+    figures = np.full((len(series), 3, len(labels)), np.nan)
+    for at, (_, _, estimates) in enumerate(series):
         for row, estimate in enumerate(estimates):
             checkpoint()
             if estimate is not None:
-                height = row + gap * (at - (len(series) - 1) / 2)
-                rows.append((height, estimate.mean, *estimate.interval(prob)))
-        y, mean, low, high = np.reshape(rows, (-1, 4)).T
-        marks += [
-            Segments(low, y, high, y, 2.0, colour=colour),
-            Points(mean, y, 7, colour=colour, label=name),
-        ]
-        extent = [low.min(initial=extent[0]), high.max(initial=extent[1])]
-    if extent[0] < 0 < extent[1]:
-        marks.insert(0, Rule("x", 0))
-    ticks = list(enumerate(labels))[:: -(-len(labels) // _MOST_LABELS)]
-    return Panel(
-        marks,
-        x=Axis(x_label),
-        y=Axis(range=(len(labels) - 0.4, -0.6), ticks=ticks),
-        tooltip="Each dot is a mean, and each line the interval around it.",
-    )
+                figures[at, :, row] = estimate.mean, *estimate.interval(prob)
+    start, stop = np.nanmin(figures), np.nanmax(figures)
+    x = Axis(x_label, (start - 0.05 * (stop - start), stop + 0.05 * (stop - start)))
+    gap = min(0.2, 0.7 / len(series))
+    panels = []
+    for rows, y in label_axes(labels):
+        marks: list[Mark] = [Rule("x", 0)] if start < 0 < stop else []
+        for at, (name, colour, _) in enumerate(series):
+            mean, low, high = figures[at][:, rows]
+            heights = np.arange(len(mean)) + gap * (at - (len(series) - 1) / 2)
+            marks.append(Segments(low, heights, high, heights, 2.0, colour=colour))
+            marks.append(Points(mean, heights, 7, colour=colour, label=name))
+        tooltip = "Each dot is a mean, and each line the interval around it."
+        panels.append(Panel(marks, x=x, y=y, tooltip=tooltip))
+    return panels
 
 
-def forest_height(labels: int, series: int = 1) -> float:
-    return 60 + min(labels, _MOST_LABELS) * max(ROW_PIXELS, 9 * series)
+def label_axes(labels: Sequence[str]) -> list[tuple[slice, Axis]]:
+    """A long list is cut into panels, so that each keeps its own axis in sight."""
+    panels = -(-len(labels) // _PANEL_ROWS)
+    step = -(-len(labels) // panels)
+    return [
+        (rows, Axis(range=(step - 0.4, -0.6), ticks=list(enumerate(labels[rows]))))
+        for start in range(0, len(labels), step)
+        for rows in [slice(start, start + step)]
+    ]
+
+
+def label_figure(panels: Sequence[Panel], name: str, series: int = 1) -> Figure:
+    """For panels with an axis from `label_axes`."""
+    rows = len(panels[0].y.ticks or ())
+    height = 50 + rows * max(16, 8 * series)
+    return Figure(panels, columns=min(len(panels), 3), row_height=height, name=name)

@@ -113,11 +113,14 @@ def show_curves(found: Curves) -> Exhibit:
             )
             for c in curves
         ]
-    held = write_request(Request(found.held))
+    held, bands = write_request(Request(found.held)), ""
+    if 1 < len(curves) <= _OVERLAID_GROUPS:  # the legend is taken up by the groups
+        bands = f"Dark: the mean's {percent(found.prob)} interval."
+        bands += "" if of.is_binary else " Pale: that of a new observation."
     figure = Figure(
         panels,
         columns=min(len(panels), 3 if len(panels) < 7 else 4),
-        caption=held and f"Held at {held}",
+        caption=" ".join(filter(None, (held and f"Held at {held}.", bands))),
         row_height=150,
         name="predictions",
         numbers=_curve_numbers(found),
@@ -163,7 +166,7 @@ def _data(found: Curves, curve: Curve, colour: Colour, shift: float) -> list[Mar
     kept = rng.permutation(len(curve.data_x))[: _MOST_POINTS // min(len(found.curves), 6)]
     x, y, censored = curve.data_x[kept], curve.data_y[kept], curve.censored[kept]
     if found.labels:
-        x = x + shift + rng.uniform(-0.3, 0.3, len(x)) / (len(found.curves) if shift else 1)
+        x = x + shift + rng.uniform(-0.2, 0.2, len(x)) / (len(found.curves) if shift else 1)
     if found.of.is_binary or found.of.is_ordered:
         y = y + rng.uniform(-1, 1, len(y)) * (0.025 if found.of.is_binary else 0.15)
     size, alpha = (5.0, 0.65) if len(found.of.rows) < 300 else (3.0, 0.3)
@@ -180,8 +183,8 @@ def _data(found: Curves, curve: Curve, colour: Colour, shift: float) -> list[Mar
 
 
 def _curve_numbers(found: Curves) -> Numbers:
-    parts = ("low", "median", "high")
-    header = [found.against, *(f"{kind} {part}" for kind in ("expected", "new") for part in parts)]
+    header = [found.against, "expected low", "expected mean", "expected high"]
+    header += ["new low", "new median", "new high"]
     rows = [
         [*([curve.group] if found.by else []), place, *figures]
         for curve in found.curves

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from core.plots.diagnostics.priors import prior_of
 from core.plots.figure import Axis, Bars, Colour, Figure, Line, Mark, Numbers, Panel, Rule
 
 _MOST_RESULTS = 12
-_MOST_BARS = 60
+_MOST_BARS = 42
 
 
 def show_alternatives(
@@ -34,10 +35,13 @@ def show_alternatives(
     y = Axis(y.label, (0, 1.06 * max(float(each.curve[1].max(initial=0)) for each in posteriors)))
     tooltip = "The closer the posteriors, the less the choice of prior matters."
     if overlaid:
-        count = len(fitted)
+        count, own = len(fitted), fitted[0][2].model
+        reach = (prior_of(own, name).span if own else None) or ()
+        ends = [*reach, *(x.range or ())]
+        wide = replace(x, range=(min(ends), max(ends)))
         drawn = [
             (
-                _prior(fit, name, x, posterior, at, (place, count), ""),
+                _prior(fit, name, wide, posterior, at, (place, count), ""),
                 [marks.shape(posterior, at, prior, fill=0.08, place=(place, count))],
             )
             for place, ((at, prior, fit), posterior) in enumerate(
@@ -49,7 +53,7 @@ def show_alternatives(
             Panel(
                 before,
                 title="Priors",
-                x=x,
+                x=wide,
                 y=marks.y_axis(posteriors[0]),
                 message="" if before else "These priors have no curve to draw.",
             ),
@@ -127,38 +131,35 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
         return Exhibit("No result varies", Figure(message="There is nothing for a prior to move."))
     ranked = sorted(found, key=lambda each: -each.prior)
     shown = ranked[:_MOST_BARS]
-    y = np.arange(len(shown))
-    panel = Panel(
-        [
+    x = Axis(
+        "Sensitivity", (0, 1.08 * max(THRESHOLD, *(max(e.prior, e.likelihood) for e in shown)))
+    )
+    panels = []
+    for rows, y in marks.label_axes([each.name for each in shown]):
+        prior, likelihood = np.array([(each.prior, each.likelihood) for each in shown[rows]]).T
+        at, width = np.arange(len(prior)), min(0.34, 0.08 * len(prior) + 0.05)
+        drawn = [
             Bars(
-                y - 0.18,
-                [e.prior for e in shown],
-                0.34,
-                horizontal=True,
-                colour="prior",
-                label="To the prior",
+                at - width / 2, prior, width, horizontal=True, colour="prior", label="To the prior"
             ),
             Bars(
-                y + 0.18,
-                [e.likelihood for e in shown],
-                0.34,
+                at + width / 2,
+                likelihood,
+                width,
                 horizontal=True,
                 colour="likelihood",
+                alpha=0.7,
                 label="To the likelihood",
             ),
             Rule("x", THRESHOLD, f"{THRESHOLD:g}"),
-        ],
-        x=Axis("Sensitivity to power-scaling", from_zero=True),
-        y=Axis(range=(len(shown) - 0.4, -0.6), ticks=[(at, e.name) for at, e in enumerate(shown)]),
-        tooltip="A prior's bar that stays short of the line has little hold on that result.",
-    )
+        ]
+        tooltip = "A prior's bar that stays short of the line has little hold on that result."
+        panels.append(Panel(drawn, x=x, y=y, tooltip=tooltip))
     caption = (
         f"Past {THRESHOLD:g} on both bars, prior and data conflict; "
         "on the prior's alone, the prior dominates."
     )
-    figure = Figure(
-        [panel], caption=caption, row_height=marks.forest_height(len(shown), 3), name="sensitivity"
-    )
+    figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)
     flagged = [each.name for each in ranked if each.finding]
     headline = (
         f"The priors have a hold on {listed(flagged, 3)}"

@@ -44,13 +44,21 @@ def show_steps(updating: Updating, name: str) -> Iterator[Exhibit]:
     panels = [Panel(title=f"n = {count:,}", message="Fitting…") for count in counts]
     columns = 3 if len(counts) in (3, 5, 6, 9) else min(len(counts), 4)
     is_each = len(counts) == len(updating)
-    headline = "Each observation in turn" if is_each else f"From 1 observation to {len(updating):,}"
+    headline = (
+        "Each observation in turn"
+        if is_each
+        else f"From {counted(counts[0], 'observation')} to {len(updating):,}"
+    )
     for at, (before, count) in enumerate(pairwise([0, *counts])):
         step = updating.step(count)
         panel = _panel(updating, name, step, updating.step(before), final=False)
         title = updating.describe(count, 12 if updating.words else 3) if is_each else ""
         note = f"n = {count:,}" + (", rough" if step.fit and step.problem else "")
-        x = replace(panel.x, label=name * (at >= len(counts) - columns))
+        # A row shares its axis where it can, so that the narrowing shows.
+        ends = [*(panel.x.range or ()), *(panels[at - at % columns].x.range or ())]
+        own = panel.x.range
+        shared = (min(ends), max(ends)) if own and np.ptp(ends) < 8 * np.ptp(own) else own
+        x = replace(panel.x, label=name * (at >= len(counts) - columns), range=shared)
         y = replace(panel.y, label=panel.y.label * (at % columns == 0))
         panels[at] = replace(panel, title=title or note, note=note if title else "", x=x, y=y)
         figure = Figure(list(panels), columns=columns, row_height=120, name="updates")
