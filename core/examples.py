@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -41,11 +42,16 @@ class Trial:
 
     def edits(self, text: str) -> tuple[Edit, ...] | None:
         """The changes to the model text, or None if the text no longer has what they replace."""
-        if any(text.count(old) != 1 for old, _ in self.replacements):
-            return None
-        return tuple(
-            Edit(text.index(old), text.index(old) + len(old), new) for old, new in self.replacements
-        )
+        edits = []
+        for old, new in self.replacements:
+            # "W = 6" is not in "W = 60", and a line that has been added is not added again.
+            before = r"(?<![\w.])" * old[0].isalnum()
+            after = r"(?![\w.])" * old[-1].isalnum()
+            found = list(re.finditer(before + re.escape(old) + after, text))
+            if len(found) != 1 or (old in new and new in text):
+                return None
+            edits.append(Edit(*found[0].span(), new))
+        return tuple(edits)
 
     def applied_to(self, settings: Settings) -> Settings:
         restored = {name: getattr(Settings(), name) for name in self.defaults}

@@ -18,7 +18,7 @@ from core.plots.figure import Range
 Curve = tuple[Array, Array]
 _POINTS, _LEVEL_POINTS = 200, 64
 _MOST_LEVELS, _MOST_NAMES, _MOST_BARS = 30, 3, 120
-_WIDEST = 7  # the frame, in widths of the posterior; a wider prior runs off the sides
+_WIDEST, _WIDEST_FOR_LEVELS = 6, 2  # the frame, in widths of the posterior
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +56,17 @@ def _curves(model: Model, fit: Fit | None, quantities: list[Quantity]) -> Curves
     span = None
     if beliefs:
         span = min(each.span[0] for each in beliefs), max(each.span[1] for each in beliefs)
-    frame = _frame(span, prior, first)
+    frame = _frame(span, prior, first, _WIDEST if len(shown) == 1 else _WIDEST_FOR_LEVELS)
     if frame is None:
         return None
     is_count = first.discrete or (bool(beliefs) and beliefs[0].is_whole)
     if is_count:
         x = np.unique(np.round(np.linspace(*frame, _MOST_BARS)))
     else:
-        x = np.unique(np.append(np.linspace(*frame, _POINTS), np.linspace(*(span or frame), 50)))
+        x = np.unique(np.append(np.linspace(*frame, _POINTS), np.linspace(*(span or frame), 100)))
     points = _POINTS if len(shown) == 1 else _LEVEL_POINTS
-    posteriors = [belief.masses(x) if is_count else belief.density(points) for belief in beliefs]
+    posteriors = [belief.masses(x) if is_count else belief.density(x, points) for belief in beliefs]
+    counted = f"{len(shown)} of {len(quantities):,}" if shown != quantities else f"all {len(shown)}"
     is_lone = len(quantities) == 1 and bool(beliefs)
     return Curves(
         first.variable,
@@ -74,19 +75,21 @@ def _curves(model: Model, fit: Fit | None, quantities: list[Quantity]) -> Curves
         (x, prior.density(x)) if prior.density else None,
         prior.span,
         tuple(curve for curve in posteriors if len(curve[0])),
-        beliefs[0].summary if is_lone else f"{len(quantities):,} values" * (len(quantities) > 1),
+        beliefs[0].summary if is_lone else counted * (len(beliefs) > 1),
         beliefs[0].mean if is_lone else math.nan,
     )
 
 
-def _frame(span: Range | None, prior: MarginalPrior, quantity: Quantity) -> Range | None:
+def _frame(
+    span: Range | None, prior: MarginalPrior, quantity: Quantity, widest: float
+) -> Range | None:
     """The whole prior, unless that would leave the posterior a spike."""
     ends = [*(span or ()), *(prior.span or ())]
     if not ends or not np.isfinite(ends).all():
         return None
     low, high = min(ends), max(ends)
     if span is not None and span[1] > span[0]:
-        reach = (_WIDEST - 1) / 2 * (span[1] - span[0])
+        reach = (widest - 1) / 2 * (span[1] - span[0])
         low, high = max(low, span[0] - reach), min(high, span[1] + reach)
     if high - low > 0.5 * (quantity.high - quantity.low):
         return quantity.low, quantity.high
@@ -125,11 +128,9 @@ class _Posterior:
         counts = np.diff(np.searchsorted(self.draws, [x - 0.5, x + 0.5]), axis=0)[0]
         return x, counts / len(self.draws)
 
-    def density(self, points: int) -> Curve:
+    def density(self, x: Array, points: int) -> Curve:
         low, high = self.quantity.low, self.quantity.high
         if self.marginal is None:
             worth = len(self.draws) / 4  # a short run's curve should not show its noise
             return kernel_density(self.draws, low=low, high=high, ess=worth, points=points)
-        margin = 0.1 * (self.span[1] - self.span[0])
-        x = np.linspace(max(self.span[0] - margin, low), min(self.span[1] + margin, high), points)
         return x, self.marginal.density(x)

@@ -85,6 +85,8 @@ def _symbol(name: str) -> tuple[str, list[str]]:
     """A name's body and subscripts: `a_bar` has a bar, and `sigma_a` and `b2` a subscript."""
     parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]\w*)|([0-9]+))?", name)
     body = _letter(parts[1]) if parts else None
+    if parts and parts[2] and body is None and len(parts[1]) == 2:  # such as sd_a
+        body = words(parts[1])
     if parts is None or body is None:
         return words(name), []
     tail = parts[2] or parts[3]
@@ -113,7 +115,9 @@ class _Writer:
         if line.role == "keep":
             return [Equation(words("keep"), ":", self.write(line.value))]
         is_list = isinstance(line.value, syntax.Items)
-        indices = ["i" if name == "row" else words(name) for name in line.index_names]
+        indices = [
+            "i" if name == "row" else _letter(name) or words(name) for name in line.index_names
+        ]
         names = [self.name(name.text, indices, on_rows=not is_list) for name in line.names]
         left = names[0] if len(names) == 1 else f"({', '.join(names)})"
         if line.function:
@@ -147,7 +151,7 @@ class _Writer:
 
     def index(self, node: Expression) -> str:
         if isinstance(node, syntax.Name) and node.text in self.per_row:
-            return f"{words(node.text)}[i]"
+            return f"{_letter(node.text) or words(node.text)}[i]"
         return self.write(node)
 
     def items(self, node: syntax.Items) -> list[str]:
@@ -191,7 +195,7 @@ class _Writer:
             sign = _SIGNS.get(operator, operator)
             if operator == "*":
                 # Side by side, two numbers would read as one, and a / b c as a / (b c).
-                is_clear = not written[0].isdigit() and "/" not in node.operators
+                is_clear = not written.lstrip("{")[0].isdigit() and "/" not in node.operators
                 sign = r"\," if is_clear else r"\cdot"
             text += f" {sign} {written}"
         return text

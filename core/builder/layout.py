@@ -15,8 +15,8 @@ from typing import Literal, TypeVar
 _Key = TypeVar("_Key", bound=Hashable)
 NODE_HEIGHT = 0.78
 _ROW_IN_PLATE = 1.3
-_COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 0.75, 0.25, 0.22, 0.5
-_LETTER = 0.22
+_COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 1.35, 0.25, 0.25, 0.55
+_LETTER = 0.29
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class _Block:
 
 
 def lay_out(variables: Sequence[Variable]) -> Layout:
-    nodes = {v.name: Box(max(1.05, 0.55 + _LETTER * len(v.name)), NODE_HEIGHT) for v in variables}
+    nodes = {v.name: Box(max(1.2, 0.65 + _LETTER * len(v.name)), NODE_HEIGHT) for v in variables}
     blocks: dict[tuple[str, str], _Block] = {}
     block_of: dict[str, _Block] = {}
     children: dict[str, list[str]] = defaultdict(list)

@@ -38,7 +38,7 @@ _ROLES = {
     "definition": "Definition: worked out from other variables",
     "rows": "Says which rows or levels the model uses",
 }
-_SHORT = 14  # characters; two such arguments share a row
+_SHORT = 16  # characters; two such arguments share a row
 _MOST_IN_MENU = 30
 
 
@@ -63,6 +63,7 @@ class VariableCard(widgets.Card):
         self.message = Message()
 
         self._role.setProperty("look", "tag")
+        self._sign.setContentsMargins(0, 0, 5, 0)
         self.draw.setToolTip("Draw the prior with the mouse")
         self.interval.setToolTip("Set the prior by saying where 90% of it lies")
         self.interval.setCheckable(True)
@@ -71,6 +72,7 @@ class VariableCard(widgets.Card):
         for widget in (self.name, self._sign, self.law, self.draw, self.interval):
             self._header.addWidget(widget)
         self._header.addStretch()
+        self._header.addSpacing(3)
         self._header.addWidget(self._role, alignment=Qt.AlignmentFlag.AlignVCenter)
         self._header.addWidget(self.more)
         self._grid = QGridLayout()
@@ -150,7 +152,7 @@ class VariableCard(widgets.Card):
 
     def _arrange_fields(self) -> None:
         card = self.card
-        is_short = [f.number is None and len(f.source) <= _SHORT for f in card.fields]
+        is_short = [f.number is None and len(f.key + f.source) <= _SHORT for f in card.fields]
         arrangement = [field.key for field in card.fields], is_short, card.law is None
         if arrangement == self._arrangement:
             return
@@ -163,9 +165,11 @@ class VariableCard(widgets.Card):
                 row.hide()
                 row.deleteLater()
         line = place = 0
+        whole = []
         for at, field in enumerate(card.fields):
             row = self.rows.get(field.key) or self._add_row(field.key)
             row.chooser.setVisible(card.law is not None)
+            row.align_at(0)
             if card.law is None and (field.number is not None or is_short[at]):
                 self._header.insertWidget(2, row, 100)
             elif is_short[at] and (place or any(is_short[at + 1 : at + 2])):
@@ -174,9 +178,9 @@ class VariableCard(widgets.Card):
             else:
                 self._grid.addWidget(row, line, 0, 1, 2)
                 line += 1
-        choosers = [row.chooser for row in self.rows.values()]
-        for chooser in choosers:
-            chooser.setMinimumWidth(max(each.sizeHint().width() for each in choosers))
+                whole.append(row)
+        for row in whole if card.law else ():
+            row.align_at(max(each.chooser.sizeHint().width() for each in whole))
 
     def _add_row(self, key: str) -> FieldRow:
         row = self.rows[key] = FieldRow(key, self)

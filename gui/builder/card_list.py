@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from core.builder.cards import Card
 from gui.builder.card import VariableCard
@@ -39,6 +39,8 @@ class CardList(QScrollArea):
         self._column.addWidget(self._empty)
         self._column.addWidget(self._unbuilt)
         self._column.addStretch()
+        page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setMinimumWidth(360)
         self.setWidget(page)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -89,6 +91,7 @@ class CardList(QScrollArea):
     def scroll_to(self, key: str) -> None:
         """Once there is such a card."""
         self._to_show = key
+        self._look_again()
 
     def in_view(self) -> list[VariableCard]:
         top = self.verticalScrollBar().value()
@@ -143,7 +146,7 @@ class CardList(QScrollArea):
         """Whatever room the cards leave over goes to their plots."""
         plots = sum(card.role == "parameter" for card in self._cards)
         rows = sum(len(card.fields) for card in self._cards if card.law)
-        spare = self.height() - 52 * len(self._cards) - 30 * rows
+        spare = self.height() - 44 * len(self._cards) - 30 * rows
         return max(84, min(spare // max(plots, 1), 300))
 
     def _size_plots(self) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QSizePolicy,
     QSlider,
+    QSpacerItem,
     QStyle,
     QToolButton,
     QWidget,
@@ -21,6 +22,15 @@ from core.language.wording import number_text
 from gui.widgets import plain_tooltip
 
 _HANDLE = 14
+
+
+def passed_to_history(event: QEvent) -> bool:
+    """Leave Undo and Redo to the window, since the model text's history is the only one."""
+    history = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
+    if isinstance(event, QKeyEvent) and any(map(event.matches, history)):
+        event.ignore()
+        return True
+    return False
 
 
 class Box(QLineEdit):
@@ -48,12 +58,7 @@ class Box(QLineEdit):
             self.entered.emit(self._shown)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and not self.isModified():
-            history = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-            if any(map(event.matches, history)):  # the model's history is the one that matters
-                event.ignore()
-                return False
-        return super().event(event)
+        return (self.isModified() or not passed_to_history(event)) and super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.isModified():
@@ -113,7 +118,7 @@ class NameBox(Box):
         return QSize(min(width, 320), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
-        return self.sizeHint().boundedTo(QSize(70, 100))
+        return self.sizeHint().boundedTo(QSize(40, 100))
 
 
 class _Slider(QSlider):
@@ -160,12 +165,20 @@ class FieldRow(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(6)
+        self._padding = QSpacerItem(0, 0, QSizePolicy.Policy.Fixed)
         row.addWidget(self.chooser)
+        row.addItem(self._padding)
         row.addWidget(self.slider, 1)
         row.addWidget(self.box)
         self.slider.valueChanged.connect(self._slide)
         self.slider.gesture_ended.connect(self._end_gesture)
         self.box.stepped.connect(self._step)
+
+    def align_at(self, width: int) -> None:
+        """Leave this much room for the name, so that the sliders of a card line up."""
+        padding = max(width - self.chooser.sizeHint().width(), 0)
+        self._padding.changeSize(padding, 0, QSizePolicy.Policy.Fixed)
+        self.updateGeometry()
 
     def show_field(self, field: Field, owner: str) -> None:
         if self.slider.is_held:

@@ -15,7 +15,7 @@ from core.builder.typeset import ROW_HEIGHT, Row, rows_svg, typeset
 from gui.jobs import Jobs
 from gui.theme import colour
 
-_SMALLEST, _LARGEST = 0.8, 1.15  # scales; what does not fit at the smallest scrolls
+_SMALLEST, _LARGEST = 0.75, 1.15  # scales; what does not fit at the smallest scrolls
 _MARGIN = 6
 
 

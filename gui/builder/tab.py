@@ -37,7 +37,7 @@ class ModelTab(QWidget):
         for part in (self._inputs, self.variables, self.views):
             columns.addWidget(part)
         columns.setCollapsible(0, False)
-        columns.setSizes([4800, 4000, 3700])
+        columns.setSizes([4450, 4300, 3700])
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 10, 10, 8)
         row.addWidget(columns)
@@ -59,7 +59,7 @@ class ModelTab(QWidget):
         )
         if has_table != self._has_table:
             self._has_table = has_table
-            self._inputs.setSizes([2000, 220 if has_table else self.data.sizeHint().height() + 18])
+            self._inputs.setSizes([2000, 204 if has_table else self.data.sizeHint().height() + 18])
 
     def _model_from_table(self) -> None:
         from gui.builder.table_dialog import TableDialog

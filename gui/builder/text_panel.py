@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QStackedWidget, QVBoxLayout
 
 from core.builder.story import read_story, write_story
 from core.errors import InputError
 from gui.builder.editor import Editor
+from gui.builder.fields import passed_to_history
 from gui.document import Document
 from gui.widgets import Card, Level, Message, ViewBar
 
@@ -120,7 +122,7 @@ class Notes(QPlainTextEdit):
         self.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.setProperty("bare", True)
         self.setTabChangesFocus(True)
-        self.setUndoRedoEnabled(False)  # the model text's history is the only one
+        self.setUndoRedoEnabled(False)
         self.setAccessibleName("Notes")
         self.setPlaceholderText(
             "Tell the data's story: what was measured, how, and what you want to know.\n"
@@ -129,6 +131,9 @@ class Notes(QPlainTextEdit):
         self._read()
         document.text_changed.connect(self._read)
         self.textChanged.connect(self._write)
+
+    def event(self, event: QEvent) -> bool:
+        return not passed_to_history(event) and super().event(event)
 
     def _read(self) -> None:
         story = read_story(self._document.text)

@@ -38,18 +38,19 @@ class Views(QSplitter):
         self._document = document
         self._shown: Model | None = None
         self.maths = MathsView(document.jobs)
-        self.graph = FigureView(name="Graph of the model")
+        self.graph = FigureView(compact=True, name="Graph of the model")
         self.check = FigureView(name="Prior predictive check")
         self.copy = QPushButton("Copy LaTeX", flat=True)
         self.subject = QComboBox()
         self.subject.setAccessibleName("What the prior predictive check shows")
         self.subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.subject.setMaximumWidth(170)
-        self.graph.drag_mode = "none"
         self.addWidget(_sheet("Maths", self.maths, self.copy))
         self.addWidget(_sheet("Graph", self.graph))
         self.addWidget(_sheet("Prior predictive check", self.check, self.subject))
         self.setSizes([1000, 920, 1080])
+        self._is_arranged_by_hand = False
+        self.splitterMoved.connect(self._leave_sizes)
 
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._draw)
@@ -90,6 +91,7 @@ class Views(QSplitter):
         self.copy.setText("Copy LaTeX")
 
         def take(parts: tuple[list[Equation], Figure]) -> None:
+            self._share_height(len(parts[0]))
             self.maths.show_equations(parts[0])
             self.graph.set_figure(parts[1])
 
@@ -97,6 +99,16 @@ class Views(QSplitter):
             "views", lambda: (equations(model), graph_figure(model)), take, owner=self
         )
         self._draw_check()
+
+    def _leave_sizes(self) -> None:
+        self._is_arranged_by_hand = True
+
+    def _share_height(self, rows: int) -> None:
+        if not self._is_arranged_by_hand:
+            whole = sum(self.sizes())
+            maths = int(min(max(45 + 21 * rows, 0.29 * whole), 0.38 * whole))
+            graph = int(0.49 * (whole - maths))
+            self.setSizes([maths, graph, whole - maths - graph])
 
     def _draw_check(self) -> None:
         model, chosen = self._shown, self.subject.currentText()

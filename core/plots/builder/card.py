@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
@@ -19,7 +18,7 @@ SKETCH_PANEL = "sketch"
 _TOOLTIP = (
     "The prior, and the posterior over it. The more they differ, the more the data have said."
 )
-_FAINTEST = 0.12  # a prior lower than this share of the posterior's peak is drawn taller
+_FAINTEST = 0.05  # a prior lower than this share of the posterior's peak is drawn taller
 
 
 def card_figure(every: Sequence[Curves], is_stale: bool = False) -> Figure:
@@ -53,16 +52,7 @@ def _peak(curves: Sequence[Curve]) -> float:
 
 def _panel(curves: Curves, colour: Colour, is_named: bool) -> Panel:
     marks = _bars(curves, colour) if curves.is_count else _lines(curves, colour)
-    note = f"{curves.name}  {curves.summary}" if is_named else curves.summary
-    # In whichever top corner is further from the posterior.
-    middles = [float(x[np.argmax(y)]) for x, y in curves.posteriors]
-    on_left = not middles or np.mean(middles) > np.mean(curves.frame)
-    side: tuple[float, Literal["left", "right"]] = (0.01, "left") if on_left else (0.99, "right")
-    marks.append(Text(side[0], 1, note, side[1], "top", 0.95, relative=True, colour=colour))
-    prior = next((mark for mark in marks if mark.label.startswith("Prior ×")), None)
-    if prior is not None:
-        words = prior.label.lower()
-        marks.append(Text(side[0], 0.5, words, side[1], scale=0.9, relative=True, colour="prior"))
+    marks += _notes(curves, marks, colour, is_named)
     low, high = curves.frame
     margin = 0.6 if curves.is_count else 0
     return Panel(
@@ -74,6 +64,19 @@ def _panel(curves: Curves, colour: Colour, is_named: bool) -> Panel:
     )
 
 
+def _notes(curves: Curves, marks: Sequence[Mark], colour: Colour, is_named: bool) -> list[Mark]:
+    """In whichever top corner is further from the posterior."""
+    notes = [(curves.name, colour)] * is_named + [(curves.summary, colour)] * bool(curves.summary)
+    notes += [(mark.label.lower(), "prior") for mark in marks if mark.label.startswith("Prior ×")]
+    peaks = [float(x[np.argmax(y)]) for x, y in curves.posteriors]
+    on_left = is_named or not peaks or np.mean(peaks) > np.mean(curves.frame)
+    x, side = (0.0, "left") if on_left else (1.0, "right")
+    return [
+        Text(x, 1, "\n" * line + words, side, "top", 0.92, relative=True, colour=ink)  # type: ignore[arg-type]
+        for line, (words, ink) in enumerate(notes)
+    ]
+
+
 def _lines(curves: Curves, colour: Colour) -> list[Mark]:
     marks: list[Mark] = []
     peak = _peak(curves.posteriors)
@@ -82,7 +85,7 @@ def _lines(curves: Curves, colour: Colour) -> list[Mark]:
         height, label = _peak([curves.prior]), "Prior"
         if peak * 1e-4 < height < _FAINTEST * peak:
             # At its true height it would lie on the axis, and its shape could not be seen.
-            times = float(f"{2 * _FAINTEST * peak / height:.1g}")
+            times = float(f"{4 * _FAINTEST * peak / height:.1g}")
             y, label = y * times, f"Prior × {times:,.0f}"
         is_framed = not peak or height < 3 * peak
         marks.append(Line(x, y, colour="prior", fill=0.16, label=label, framed=is_framed))

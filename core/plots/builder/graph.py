@@ -11,8 +11,8 @@ from core.model import Model
 from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
 
 _MOST_NODES = 80
-_LEAST_WIDTH, _LEAST_HEIGHT = 8.0, 3.6  # so that a small graph is not blown up
-_LEAST_PIXELS = 22  # for a row; a taller graph scrolls
+_LEAST_WIDTH, _LEAST_HEIGHT = 8.0, 3.2  # so that a small graph is not blown up
+_LEAST_PIXELS = 19  # for a row; a taller graph scrolls
 _TOOLTIP = (
     "Arrows run from what is used to what uses it. Shaded nodes are observed, boxes are other "
     "data, dashed nodes are definitions, and a plate repeats what it holds."
@@ -57,18 +57,24 @@ def variables_of(model: Model) -> list[Variable]:
     plates: dict[tuple[str, ...], str] = {(): "", ("row",): f"{rows:,} rows" if rows else "rows"}
     found: dict[str, Variable] = {}
     indices = groups(model)
+    # Correlated effects share a node.
+    node_of = {
+        name.text: ", ".join(each.text for each in line.names)
+        for line in model.lines
+        for name in line.names
+    }
     for line in model.lines:
         if line.role in ("keep", "levels"):
             continue
         caption = f"{' × '.join(line.dims)} ({sizes[line.name]:,})"
         plate = plates.setdefault(line.dims, caption if sizes[line.name] else " × ".join(line.dims))
         # An index is shown by the plates, not by an arrow.
-        uses = [name for name in line.uses if name not in indices]
-        for name in (name.text for name in line.names):
-            earlier = found.get(name)
-            parents = dict.fromkeys([*(earlier.parents if earlier else ()), *uses])
-            kind = "observed" if earlier and earlier.kind == "observed" else line.role
-            found[name] = Variable(name, kind, plate, tuple(p for p in parents if p != name))
+        uses = [node_of.get(name, name) for name in line.uses if name not in indices]
+        name = node_of[line.name]
+        earlier = found.get(name)
+        parents = dict.fromkeys([*(earlier.parents if earlier else ()), *uses])
+        kind = "observed" if earlier and earlier.kind == "observed" else line.role
+        found[name] = Variable(name, kind, plate, tuple(p for p in parents if p != name))
     columns = model.table.names if model.table else ()
     for variable in list(found.values()):
         for name in variable.parents:

@@ -56,10 +56,10 @@ def prior_check_figure(model: Model, subject: Subject = (0, "")) -> Figure:
         panels = [_outcomes_panel(likelihood, prior_outcomes(model, likelihood))]
         values = draw_priors(model.priors, {}, _LINES, np.random.default_rng(1))
         if predictor and values and (lines := trend(model, likelihood, predictor, values)):
-            panels.append(trend_panel(lines, outcome_label(likelihood), "prior", "From the priors"))
+            panels.append(trend_panel(lines, outcome_label(likelihood), "prior", "Simulated"))
     except InputError as error:
         return Figure(message=f"{error.cause} {error.mend}")
-    return Figure(panels, columns=len(panels), name="prior predictive check", legend=False)
+    return Figure(panels, columns=len(panels), name="prior predictive check")
 
 
 def trend_panel(lines: Trend, outcome: str, colour: Colour, label: str, room: float = 1.5) -> Panel:
@@ -103,9 +103,11 @@ def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
             seen = np.histogram(real, edges)[0] / len(real)
             marks.append(Points(x[seen > 0], seen[seen > 0], colour="data", label="Real data"))
         low, high = edges[0], edges[-1]
+        top = shares.max() if len(real) == 1 else 0.0
     else:
         least, most = likelihood.distribution.limits()
         curve = kernel_density(simulated, low=least, high=most, span=(low, high), ess=300)
+        top = np.max(curve[1], initial=0.0) if len(real) == 1 else 0.0
         marks.append(Line(*curve, colour="prior", fill=0.2, label="Simulated"))
         if len(real) > 1:
             marks.append(Shade("x", *span, colour="data", alpha=0.1))
@@ -115,7 +117,7 @@ def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
     return Panel(
         marks,
         note=f"{beyond:.0%} lie further out" if beyond > 0.05 else "",
-        x=Axis(f"Simulated {name}", range=(low, high), integer=is_count),
-        y=Axis(visible=False, from_zero=True),
+        x=Axis(name, range=(low, high), integer=is_count),
+        y=Axis(visible=False, from_zero=True, range=(0, 1.3 * top) if top else None),
         tooltip=_TOOLTIP,
     )
