@@ -110,6 +110,9 @@ class Outline:
             for name in line.names:
                 if name.text in self.columns:
                     raise slips.column_redefined(self, line, name)
+                if name.text == ROW and not isinstance(line.value, syntax.Items):
+                    cause = "row is built in: it is each row's number."
+                    raise InputError(cause, "Choose another name.", place=name.span)
                 if earlier := self.declared.get(name.text):
                     raise slips.defined_twice(name, earlier)
                 self.declared[name.text] = line
@@ -126,7 +129,7 @@ class Outline:
     def _needs(self, line: Line) -> list[Line]:
         names = (*self.uses[line], *line.index_names)
         needed = [self.declared[name] for name in names if name in self.declared]
-        if line.role == "parameter" and line in needed:
+        if line.role == "parameter" and line in needed and line.name not in line.index_names:
             shapes = [c.values[0] for c in parts(line.distribution) if c.name.text == "Density"]
             in_shapes = {name for shape in shapes for name in syntax.names_in(shape)}
             if all(name in in_shapes for name in line.mentions() if name.text == line.name):
@@ -266,7 +269,7 @@ class Outline:
             )
         if line.role == "parameter" and has_rows and not line.indices:
             name = line.names[-1]
-            if name.text in used or len(line.names) > 1:
+            if name.text in used or len(line.names) > 1 or not self.is_row(ROW):
                 column = next(self.per_row_names(line.value))[0].text
                 raise InputError(
                     f"{name.text} is a single parameter, but {column} differs from row to row.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
+from core.errors import InputError
 from core.language import syntax
 from core.language.syntax import Expression, Index, Name, Program, Statement
 
@@ -26,6 +27,7 @@ class _Subscripts:
         )
         used = {name.text for statement in statements for name in syntax.names_in(statement)}
         self.i_is_free = not any("i" in names for names in (columns, defined, drawn))
+        self.row_is_free = ROW not in columns and ROW not in defined
         marked = {name for name in used if name.endswith("_i") and name[:-2]} - set(columns)
         self.valued = defined | set(columns)
         # A lone `b_i` is as likely to be a coefficient, so one other name must show the habit.
@@ -81,4 +83,10 @@ class _Subscripts:
     def each_row(self, name: Name, whole: Expression) -> Expression:
         if name.text in self.valued:
             return name
+        if not self.row_is_free:
+            raise InputError(
+                f"{name.text} is to differ on each row, but the name row is taken by a column.",
+                "Index it by a column that identifies each row.",
+                place=whole.span,
+            )
         return Index(name, (Name(ROW, whole.span),), whole.span)
