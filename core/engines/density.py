@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import timeit
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -110,6 +111,11 @@ class Density:
                 drawn = np.sort(drawn, axis=0) if isinstance(law, Ordered) else drawn
             values.update(zip((p.node for p in prior.parameters), drawn, strict=True))
         return np.concatenate(list(values.values()), axis=1)
+
+    @cached_property
+    def seconds_a_point(self) -> float:
+        points = np.resize(self.prior_points(16), (min(self.block, 4096), len(self.names)))
+        return min(timeit.repeat(lambda: self(points), number=1, repeat=3)) / len(points)
 
     @property
     def has_joint_prior(self) -> bool:

@@ -223,6 +223,9 @@ def _extent(
         if spills and not np.isfinite(stretch.from_real(np.array([-np.inf, np.inf])[end])):
             raise _runaway(density.names[column])
         is_clipped |= bool(spills)
+    # A cell that was empty at its middle may have a wall inside it, and mass beyond.
+    first -= bool(first and masses[first - 1] == 0)
+    last += bool(last + 1 < len(masses) and masses[last + 1] == 0)
     # The frame keeps a spare cell on each side, and more where a rival peak lies.
     spare_low, spare_high = edges[max(first - 1, 0)], edges[min(last + 2, len(masses))]
     frame = replace(

@@ -79,6 +79,48 @@ _WHOLE_PRIOR = Option(
 
 _ALL = (
     PlotKind(
+        "bayes",
+        "Prior × likelihood",
+        "The posterior is high only where the prior and the likelihood both are.",
+        "engines.bayes",
+        applies=lambda fit: fit.engine in ("exact", "grid") and fit.model is not None,
+        needs="an exact or grid fit",
+    ),
+    PlotKind(
+        "grid_table",
+        "Grid table",
+        "Each row's product, divided by the sum of all the products, is its posterior mass.",
+        "engines.table",
+        applies=lambda fit: fit.engine == "grid" and fit.model is not None,
+        needs="a grid fit",
+        most=0,
+    ),
+    PlotKind(
+        "heatmap",
+        "Heat map",
+        "A good grid holds the whole hill, with many cells across it.",
+        "engines.heatmap",
+        applies=lambda fit: fit.engine == "grid" and np.ndim(fit.details.get("masses")) > 1,
+        needs="a grid of two or more parameters",
+        most=0,
+    ),
+    PlotKind(
+        "gaussian",
+        "Gaussian",
+        "Where the Gaussian hides the true curve, the approximation is good.",
+        "engines.gaussian",
+        applies=lambda fit: fit.engine == "quap" and fit.model is not None,
+        needs="a quadratic approximation",
+    ),
+    PlotKind(
+        "correlations",
+        "Correlations",
+        "Near 1 or -1, two parameters carry much the same information; centring often parts them.",
+        "engines.correlations",
+        applies=lambda fit: fit.engine == "quap" and len(fit.details.get("names", ())) > 1,
+        needs="a quadratic approximation of two or more parameters",
+    ),
+    PlotKind(
         "overview",
         "Overview",
         "Good chains overlap in a level band, weave through each other's ranks, and give a smooth "

@@ -1,0 +1,1 @@
+"""Plots of how each engine works, and of the fits that have no chains."""

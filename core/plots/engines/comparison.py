@@ -1,0 +1,75 @@
+"""Every engine's posterior on one plot, and the table that goes with it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from core.engines import ENGINES
+from core.engines.advice import time_text
+from core.engines.comparison import Comparison
+from core.plots.engines.curves import curve_of, quantity_of, span_of
+from core.plots.figure import Axis, Bars, Colour, Dash, Figure, Line, Mark, Numbers, Panel, Points
+
+_DASHES: dict[str, Dash] = {"grid": "dashed", "metropolis": "dotted"}
+
+
+def _colour_of(engine: str) -> Colour:
+    return "approximation" if engine == "quap" else list(ENGINES).index(engine) - 1
+
+
+@np.errstate(all="ignore")
+def comparison_figure(comparison: Comparison, name: str, prob: float) -> Figure:
+    """Its `numbers` are the table, as text."""
+    best = comparison.reference
+    span, discrete = span_of(best.fit, name), quantity_of(best.fit, name).discrete
+    x, y = curve_of(best.fit, name, span)
+    shade: Mark = Bars(x, y, alpha=0.5) if discrete else Line(x, y, width=1, fill=0.22)
+    marks = [replace(shade, colour="muted", label=f"{best.title} (reference)")]
+    for entry in comparison.entries:
+        if entry is not best:
+            x, y = curve_of(entry.fit, name, span)
+            dash = _DASHES.get(entry.fit.engine, "solid")
+            mark: Mark = Points(x, y, 7) if discrete else Line(x, y, width=2, dash=dash)
+            marks.append(replace(mark, colour=_colour_of(entry.fit.engine), label=entry.title))
+    panel = Panel(
+        marks,
+        x=Axis(name, None if discrete else span, integer=discrete),
+        y=Axis("Probability" if discrete else "Density", from_zero=True),
+        tooltip="Engines that suit the model give curves that lie on top of the reference.",
+        key=f"engines {name}",
+    )
+    return Figure(
+        [panel],
+        caption=" ".join(comparison.refusals),
+        name="engines",
+        numbers=_table(comparison, name, prob),
+    )
+
+
+def _table(comparison: Comparison, name: str, prob: float) -> Numbers:
+    best = comparison.reference
+    scale = best.summary.figures(name)["sd"]
+    places = max(0, 2 - math.floor(math.log10(scale))) if scale and scale > 0 else 3
+    rows = []
+    for entry in comparison.entries:
+        figures, rate = entry.summary.figures(name), entry.ess_a_second(name)
+        mean, sd, low, high = (
+            f"{value:.{places}f}"
+            for value in (figures["mean"], figures["sd"], *figures["interval"])
+        )
+        rows.append(
+            (
+                entry.title,
+                mean,
+                sd,
+                f"{low} to {high}",
+                "reference" if entry is best else f"{comparison.distance(entry, name):.3f}",
+                time_text(entry.seconds),
+                "–" if rate is None else f"{float(f'{rate:.2g}'):,.0f}",
+            )
+        )
+    interval = f"{100 * prob:g}% interval"
+    return Numbers(("Engine", "Mean", "SD", interval, "Distance", "Time", "ESS a second"), rows)

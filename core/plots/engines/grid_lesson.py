@@ -1,0 +1,157 @@
+"""How a grid works, on the user's own model, at any number of points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.engines import ENGINES
+from core.engines.advice import power, time_text
+from core.engines.density import density_of
+from core.engines.grid_axes import rounded_range
+from core.engines.layout import unknowns
+from core.engines.reference import reference, title_of
+from core.fit import Fit
+from core.limits import GRID_PARAMETERS
+from core.marginals import Masses
+from core.model import Model
+from core.plots.engines.bayes import bayes_panels
+from core.plots.engines.curves import curve_of, quantity_of, span_of
+from core.plots.engines.heatmap import heat_panel
+from core.plots.figure import Axis, Bars, Figure, Line, Mark, Panel, Points, Text
+from core.running import fit_model
+from core.settings import GridRange, Settings
+
+VIEWS = {
+    "bayes": "Prior × likelihood",
+    "draws": "Resampled draws",
+    "heat": "Heat map",
+    "cost": "Cost",
+}
+_MOST_POINTS = {1: 10_000, 2: 1_000, 3: 100, 4: 30}  # so that the slider keeps up
+_COSTED = 8  # parameters
+_BINS = 50
+
+
+def most_points(model: Model) -> int:
+    continuous = sum(not quantity.discrete for quantity in unknowns(model))
+    return _MOST_POINTS.get(continuous, _MOST_POINTS[1])
+
+
+def lesson_ranges(model: Model, prior_only: bool, points: int) -> dict[str, GridRange]:
+    """The same ranges at every number of points, so that only the points change."""
+    best = reference(model, prior_only)
+    return {
+        quantity.name: GridRange(*rounded_range(quantity, *span_of(best, quantity.name)), points)
+        for quantity in unknowns(model)
+        if not quantity.discrete
+    }
+
+
+@np.errstate(all="ignore")
+def grid_lesson(
+    model: Model, prior_only: bool, view: str, names: Sequence[str], points: int, stems: bool
+) -> Figure:
+    """`names` are two parameters; all but the heat map show the first."""
+    settings = Settings(engine="grid", seed=1, prior_only=prior_only)
+    objection = ENGINES["grid"].objection(model, settings)
+    if view == "cost" or len(unknowns(model)) > GRID_PARAMETERS:
+        return _cost(model, prior_only, points, objection or "")
+    if objection:
+        return Figure(message=objection)
+    fit = fit_model(model, replace(settings, grid=lesson_ranges(model, prior_only, points)))
+    if view == "bayes":
+        panels = bayes_panels(fit, names[0], stems)
+    elif view == "draws":
+        panels = _draws(fit, reference(model, prior_only), names[0])
+    elif names[0] == names[1]:
+        return Figure(message="A heat map needs two different parameters.")
+    else:
+        panels = [heat_panel(fit, *names)]
+    return Figure(
+        panels,
+        columns=len(panels),
+        legend=view == "draws",
+        caption=_caption(fit, reference(model, prior_only), names[0]),
+        name=f"grid-{view}",
+    )
+
+
+def _caption(fit: Fit, best: Fit, name: str) -> str:
+    marginal, truth = fit.marginals[name], best.marginals.get(name)
+    mean, sd = (
+        (truth.mean, truth.sd) if truth else (best.pooled(name).mean(), best.pooled(name).std())
+    )
+    places = max(0, 3 - math.floor(math.log10(sd or 1)))
+    return (
+        f"{np.size(fit.details['masses']):,} points give {name} a mean of "
+        f"{marginal.mean:.{places}f} and an sd of {marginal.sd:.{places}f}. "
+        f"{title_of(best)}: {mean:.{places}f} and {sd:.{places}f}."
+    )
+
+
+def _draws(fit: Fit, best: Fit, name: str) -> list[Panel]:
+    draws, marginal = fit.pooled(name), fit.marginals[name]
+    assert isinstance(marginal, Masses)
+    points, discrete = marginal.points, quantity_of(fit, name).discrete
+    step = points[1] - points[0] if len(points) > 1 else 1.0
+    # A bin holds a whole number of the grid's points, or the bars would ripple.
+    width = step * -(-len(points) // _BINS)
+    edges = points[0] - step / 2 + width * np.arange(round(len(points) * step / width) + 2)
+    heights = np.histogram(draws, edges)[0] / (len(draws) * width)
+    middles, filled = edges[:-1] + width / 2, heights > 0
+    x, y = curve_of(best, name, (points[0], points[-1]))
+    truth: Mark = Points(x, y, 8, "diamond") if discrete else Line(x, y, width=2)
+    bars = Bars(middles[filled], heights[filled], 0.9 * width, alpha=0.45, label="Draws")
+    return [
+        Panel(
+            [Points(np.arange(1, 1501), draws[:1500], size=3, alpha=0.45)],
+            title="Points drawn by their mass",
+            note="the first 1,500",
+            x=Axis("Draw"),
+            y=Axis(name, integer=discrete),
+            tooltip="Every draw is one of the grid's points, so a coarse grid shows as stripes.",
+        ),
+        Panel(
+            [bars, replace(truth, colour="exact", label=title_of(best))],
+            title=f"{len(draws):,} draws",
+            x=Axis(name, integer=discrete),
+            y=Axis("Probability" if discrete else "Density", from_zero=True),
+            tooltip="With enough points, the bars follow the curve.",
+        ),
+    ]
+
+
+def _cost(model: Model, prior_only: bool, points: int, objection: str) -> Figure:
+    size = len(unknowns(model))
+    seconds = density_of(model, prior_only).seconds_a_point
+    counts = np.arange(1, _COSTED + 1)
+    places = np.append(counts, _COSTED + 1.5) if size > _COSTED else counts
+    counts = np.append(counts, size)[: len(places)]
+    digits = counts * math.log10(points)
+    heights = np.minimum(digits, digits[_COSTED - 1] * 1.3)
+    own = counts == size
+    marks: list[Mark] = [
+        Bars(places[~own], heights[~own], colour="muted", alpha=0.45, label="Other sizes"),
+        Bars(places[own], heights[own], label="This model"),
+    ]
+    for place, height, exponent in zip(places, heights, digits, strict=True):
+        years = round(exponent + math.log10(seconds / 3.156e7))
+        words = time_text(seconds * 10**exponent) if years < 9 else f"{power('10', years)} years"
+        marks.append(Text(place, height + 0.015 * heights.max(), words, valign="bottom"))
+    stride = max(1, round(digits[_COSTED - 1] / 4))
+    ticks = [(tick, power("10", tick)) for tick in range(0, int(digits[_COSTED - 1]) + 1, stride)]
+    panel = Panel(
+        marks,
+        title=f"Each parameter multiplies the work by {points:,}",
+        note=f"this model: {power(f'{points:,}', size)} points",
+        x=Axis("Parameters", ticks=[(p, f"{c:,}") for p, c in zip(places, counts, strict=True)]),
+        y=Axis("Points", (0, 1.12 * heights.max()), ticks),
+        tooltip="A grid's size is its points to the power of its parameters.",
+    )
+    cut = " The last bar is cut short." if digits[-1] > heights[-1] else ""
+    caption = f"{objection} Times are at this model's speed for one point.{cut}"
+    return Figure([panel], caption=caption.strip(), name="grid-cost")
