@@ -13,7 +13,7 @@ from core.plots.colours import hex_colour
 from core.plots.figure import Colour, Dash
 
 Medium = Literal["draft", "screen", "image", "vector"]
-"""A draft is the screen while frames come quickly: dense traces are coarser, and not smoothed."""
+"""A draft is the screen while frames come quickly: dense traces are not smoothed."""
 
 _DASHES = {"dashed": (5.0, 3.5), "dotted": (1.5, 2.5)}
 _ALIGN = {"left": 0.0, "centre": 0.5, "right": 1.0, "top": 0.0, "middle": 0.5, "bottom": 1.0}

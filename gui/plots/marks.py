@@ -19,7 +19,7 @@ from gui.plots import strokes
 from gui.plots.look import Look
 from gui.plots.strokes import Array
 
-_BIN_WIDTHS = {"draft": 2.0, "screen": 1.0, "image": 0.7, "vector": 0.7}
+_BIN_WIDTHS = {"draft": 2.0, "screen": 2.0, "image": 1.2, "vector": 1.2}
 _CROWD = 10_000
 _ARROW = 8.0
 _HEAT_PIXELS = 600
