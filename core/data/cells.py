@@ -146,15 +146,25 @@ def _as_numbers(
         return None
     mark, doubt = _choose_mark(name, cells, reading, layout, marks)
     values, odd_rows, codes, words = _plain_numbers(cells, mark)
+    missing_codes = [numbers.parse(word, mark) for word in reading.missing]
+    missing_codes = [code for code in missing_codes if code is not None]
+    values[np.isin(values, missing_codes)] = np.nan
     meanings = _meanings(words, mark, reading)
-    is_stray = np.array([meaning is None for meaning in meanings], dtype=bool)
-    is_truth = np.array([word.lower() in TRUTH or word in "TF" for word in words], dtype=bool)
-    values[odd_rows] = np.array(meanings, dtype=np.float64)[codes]
+    meant = np.array(meanings, dtype=np.float64)
+    meant[np.isin(meant, missing_codes)] = np.nan
+    values[odd_rows] = meant[codes]
+    is_truth = np.array([word.lower() in TRUTH or word in ("T", "F") for word in words], bool)
+    is_percent = np.array([word.endswith("%") for word in words], bool)
+    is_stray = np.array([meaning is None for meaning in meanings], bool)
+    # Among measurements, T is a trace and `no` a slip; and beside 45, 45% is anyone's guess.
+    for is_odd, fitting in ((is_truth, (0, 1)), (is_percent, (0,))):
+        is_odd &= ~np.isnan(meant)
+        if is_odd.any():
+            others = np.delete(values, odd_rows[is_odd[codes]])
+            is_stray |= is_odd & (~np.isin(others, fitting) & ~np.isnan(others)).any()
+    values[odd_rows[is_stray[codes]]] = np.nan
     known = np.count_nonzero(~np.isnan(values))
-    truths = np.count_nonzero(is_truth[codes] & ~np.isnan(values[odd_rows]))
-    for word in reading.missing:
-        if (code := numbers.parse(word, mark)) is not None:
-            values[values == code] = np.nan
+    truths = np.count_nonzero((is_truth & ~is_stray)[codes])
     if is_stray.any():
         strays = [word for word, stray in zip(words, is_stray, strict=True) if stray]
         rows = odd_rows[is_stray[codes]]

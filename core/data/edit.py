@@ -5,17 +5,19 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import delimited, numbers
 from core.data.assemble import check_size
-from core.data.cells import clean, interpret, interpret_column, marks_shown, pieces, written
+from core.data.cells import Cells, clean, interpret, interpret_column, marks_shown, pieces, written
 from core.data.read import read_pasted, read_table
 from core.data.reading import Reading
-from core.data.table import Column, Table
+from core.data.table import Column, Layout, Table
 from core.data.text import plain_lines, quoted
 from core.errors import InputError
 
@@ -53,14 +55,14 @@ def set_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]
         )
     extra = max(0, row + len(block) - len(table))
     check_size(len(table) + extra, len(table.columns), table.name)
-    changed = {}
+    changed: dict[int, Cells] = {}
     for position, old in enumerate(table.columns):
         at = position - column
         if 0 <= at < width:
             typed = [_as_written(cells[at] if at < len(cells) else "", old) for cells in block]
-            changed[position] = _spliced(written(old) + "\0" * extra, row, typed)
+            changed[position] = _spliced(_lengthened(old, extra), row, typed)
         elif extra:
-            changed[position] = written(old) + "\0" * extra
+            changed[position] = _lengthened(old, extra)
     if extra and table.layout.lines is not None:
         lines = np.pad(table.layout.lines, (0, extra))
         table = replace(table, layout=replace(table.layout, lines=lines))
@@ -88,9 +90,7 @@ def remove_rows(table: Table, rows: Sequence[int]) -> Table:
     keep[[row for row in rows if row < len(table)]] = False
     if not keep.any():
         raise InputError("A table needs at least one row.", "Remove the table instead.")
-    changed = {
-        position: _kept(written(c), keep.tolist()) for position, c in enumerate(table.columns)
-    }
+    changed = {position: _kept(c, keep) for position, c in enumerate(table.columns)}
     lines = None if table.layout.lines is None else table.layout.lines[keep]
     return _with_cells(replace(table, layout=replace(table.layout, lines=lines)), changed)
 
@@ -105,7 +105,7 @@ def rename_column(table: Table, position: int, name: str) -> Table:
         replace(old, name=name) if column is old else column for column in table.columns
     )
     renamed = replace(table, columns=columns, reading=replace(table.reading, kinds=kinds))
-    return _with_cells(renamed, {position: written(old)})
+    return _with_cells(renamed, {position: old.cells or old})
 
 
 class WrittenCells:
@@ -135,9 +135,28 @@ def _as_written(typed: str, column: Column) -> str:
     return numbers.one_way(typed).replace(".", column.decimal or ".")
 
 
-def _spliced(cells: str, row: int, new: list[str]) -> str:
+def _is_bare(column: Column) -> bool:
+    """Numbers whose text was not kept are changed as numbers: spelling out a million is slow."""
+    return column.cells is None and not column.is_text
+
+
+def _lengthened(column: Column, extra: int) -> Cells:
+    if _is_bare(column):
+        return replace(column, values=np.pad(column.values, (0, extra), constant_values=np.nan))
+    return written(column) + "\0" * extra
+
+
+def _spliced(cells: Cells, row: int, new: list[str]) -> Cells:
+    if isinstance(cells, Column):
+        typed = interpret_column("", "\0".join(new), Reading(), Layout(), set())
+        if not (
+            typed.is_text or typed.doubt or any(map(str.isalpha, new)) or "%" in written(typed)
+        ):
+            values = cells.values.copy()
+            values[row : row + len(new)] = typed.values
+            return replace(cells, values=values)
     parts, start = [], 0
-    for piece in pieces(cells):
+    for piece in pieces(written(cells)):
         size = piece.count("\0") + 1
         low, high = max(row, start), min(row + len(new), start + size)
         if low < high:
@@ -149,13 +168,15 @@ def _spliced(cells: str, row: int, new: list[str]) -> str:
     return "\0".join(parts)
 
 
-def _kept(cells: str, keep: list[bool]) -> str:
-    flags = iter(keep)
-    parts = ([cell for cell in piece.split("\0") if next(flags)] for piece in pieces(cells))
+def _kept(column: Column, keep: NDArray[np.bool_]) -> Cells:
+    if _is_bare(column):
+        return replace(column, values=column.values[keep])
+    flags = iter(keep.tolist())
+    parts = (list(compress(piece.split("\0"), flags)) for piece in pieces(written(column)))
     return "\0".join("\0".join(part) for part in parts if part)
 
 
-def _with_cells(table: Table, changed: Mapping[int, str]) -> Table:
+def _with_cells(table: Table, changed: Mapping[int, Cells]) -> Table:
     marks = marks_shown(table.columns)
     columns = list(table.columns)
     for position, cells in changed.items():

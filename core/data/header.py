@@ -31,11 +31,13 @@ def find_header(head: list[Row], chosen: int | None) -> Header:
     names = [" ".join(clean(cell).split()) for cell in cells]
     if re.fullmatch(r"# \S+", names[0]):  # as NumPy writes a header
         names[0] = names[0][2:]
+    has_title = not all(is_comment(row.cells) for row in head[:position])
+    notes = (f"The names are on line {line}; what is above it was left out.",) if has_title else ()
     if len(body) > 2 and _gives_units(body[0], body[-1]):
         note = f"Line {body[0].line} was taken as units, and left out."
-        return Header(line, names, body[1:], body[1].line, (note,))
+        return Header(line, names, body[1:], body[1].line, (*notes, note))
     following = head[position + 1].line if position + 1 < len(head) else None
-    return Header(line, names, body, following or line + 1 + "".join(cells).count("\n"))
+    return Header(line, names, body, following or line + 1 + "".join(cells).count("\n"), notes)
 
 
 def lacks_row_names(header: Header, delimiter: str, quotes_them: bool) -> bool:
@@ -53,36 +55,44 @@ def lacks_row_names(header: Header, delimiter: str, quotes_them: bool) -> bool:
 
 def _find(head: list[Row]) -> int | None:
     filled = [_filled(row) for row in head]
-    data = [cells for row, cells in zip(head, filled, strict=True) if not is_comment(row.cells)]
-    # The later rows are the least likely to be titles.
-    uses = Counter(column for cells in data[len(data) // 2 :] for column in cells)
-    most = max(uses.values(), default=0)
-    usual = {column for column, count in uses.items() if 2 * count > most}
-    if len({len(row.cells) for row in head[1:]}) == 1 and len(head[0].cells) + 1 == len(
-        head[1].cells
-    ):
-        usual -= {max(usual, default=0)} if len(usual) > 2 or not _is_prose(filled[0]) else set()
-
-    def is_wide(cells: dict[int, str]) -> bool:
-        return 2 * len(cells) > len(usual) or (
-            len(cells) == 1 and len(usual) == 2 and 0 not in cells
-        )
-
-    wide = [position for position, cells in enumerate(filled) if is_wide(cells)] or [0]
-    first_data = next((at for at in wide if _is_data(filled[at], filled[at + 1 :])), None)
-    if first_data is not None and first_data == wide[0]:
-        above = [at for at in range(first_data) if not is_comment(head[at].cells)]
-        if all(map(_is_value, filled[first_data].values())) and not _are_years(filled[first_data]):
-            return above[-1] if above else None
+    usual = _usual_columns(head, filled)
+    wide = [at for at, cells in enumerate(filled) if _is_wide(cells, usual)] or [0]
+    first_data = next((at for at in wide if _is_data(filled[at], filled[-1])), None)
     position = wide[0]
+    if position == first_data and _lacks_names(filled[position]):
+        return max((at for at in range(position) if not is_comment(head[at].cells)), default=None)
     for later in wide[1:]:
-        is_wordy = _is_wordy(filled[position])
-        precedes_header = not is_wordy and first_data is not None and later < first_data
+        # Such as `Year:, 2024`.
+        is_preamble = not _is_wordy(filled[position]) and later < (first_data or 0)
+        is_preamble = is_preamble and any(map(_is_wordy, filled[later:first_data]))
         numbers_follow = _has_numbers(filled[later + 1 :])
-        if not (precedes_header or _gives_way(head[position], head[later], usual, numbers_follow)):
+        if not (is_preamble or _gives_way(head[position], head[later], usual, numbers_follow)):
             break
         position = later
     return position
+
+
+def _usual_columns(head: list[Row], filled: list[dict[int, str]]) -> set[int]:
+    """Those that most of the later rows fill, since later rows are unlikely to be titles."""
+    data = [cells for row, cells in zip(head, filled, strict=True) if not is_comment(row.cells)]
+    uses = Counter(column for cells in data[len(data) // 2 :] for column in cells)
+    most = max(uses.values(), default=0)
+    usual = {column for column, count in uses.items() if 2 * count > most}
+    is_one_short = {len(row.cells) for row in head[1:]} == {len(head[0].cells) + 1}
+    if is_one_short and (len(usual) > 2 or not _is_prose(filled[0])):
+        usual.discard(max(usual, default=0))
+    return usual
+
+
+def _is_wide(cells: dict[int, str], usual: set[int]) -> bool:
+    is_beside_row_names = len(cells) == 1 and len(usual) == 2 and min(usual) not in cells
+    return 2 * len(cells) > len(usual) or is_beside_row_names
+
+
+def _lacks_names(cells: dict[int, str]) -> bool:
+    """`yes, no` and `2019, 2020` are names."""
+    values = cells.values()
+    return all(map(_is_value, values)) and any(map(is_number, values)) and not _are_years(cells)
 
 
 def _filled(row: Row) -> dict[int, str]:
@@ -101,9 +111,9 @@ def _has_numbers(rows: list[dict[int, str]]) -> bool:
     return any(is_number(cell) for cells in rows[-5:] for cell in cells.values())
 
 
-def _is_data(cells: dict[int, str], later: list[dict[int, str]]) -> bool:
+def _is_data(cells: dict[int, str], last: dict[int, str]) -> bool:
     """Whether the row has a value wherever the last row does."""
-    numeric = [column for column, cell in (later or [cells])[-1].items() if is_number(cell)]
+    numeric = [column for column, cell in last.items() if is_number(cell)]
     return bool(numeric) and all(_is_value(cells.get(column, "")) for column in numeric)
 
 
@@ -132,6 +142,8 @@ def _gives_way(upper: Row, lower: Row, usual: set[int], numbers_follow: bool) ->
     if is_comment(upper.cells):
         return not any(map(is_number, below.values())) or is_comment(lower.cells)
     if not _is_wordy(below) and not (_is_prose(above) and len(below) <= 2 < len(usual)):
+        return False
+    if len(below) < min(len(above), len(usual)):
         return False
     if not numbers_follow:
         return _is_prose(above) and lower.line > upper.line + 1

@@ -41,6 +41,8 @@ def parse(cell: str, mark: Mark) -> float | None:
     before, after = match["before"], match["after"]
     if ("(" in before) != (")" in after) or sum(map(before.count, "-+(")) > 1:
         return None
+    if "(" in before and not set(before + after) & set(_SYMBOLS):
+        return None  # a loss in accounts, but elsewhere a standard error or a guess
     sign = "-" if "-" in before or "(" in before else ""
     whole = "".join(filter(str.isdecimal, match["whole"]))
     exponent = int(match["exponent"] or 0) - 2 * ("%" in after)

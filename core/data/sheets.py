@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import islice
 
 from python_calamine import (
     CalamineSheet,
@@ -19,8 +20,8 @@ from python_calamine import (
 
 from core import limits
 from core.cancel import checkpoint
-from core.data.numbers import spell
-from core.data.rows import Row
+from core.data.numbers import is_number, spell
+from core.data.rows import HEAD_ROWS, Row
 from core.data.text import quoted
 from core.errors import InputError, Refusal
 
@@ -36,9 +37,13 @@ class Sheet:
             if cells.count("") < len(cells):
                 yield Row(line, [_text(cell) for cell in cells])
 
+    def has_numbers(self) -> bool:
+        rows = islice(self.rows(), HEAD_ROWS)
+        return sum(any(map(is_number, row.cells[:100])) for row in rows) > 1
+
 
 def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
-    """The chosen sheet, or else the first visible one that has room for a table."""
+    """The chosen sheet, or else the first visible one with numbers, which a cover sheet lacks."""
     try:
         _check_size(raw, name)
         workbook = CalamineWorkbook.from_filelike(BytesIO(raw))
@@ -50,10 +55,15 @@ def open_sheet(raw: bytes, chosen: str | None, name: str) -> Sheet:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         else:
             visible = [_named(chosen, names, name)]
+        filled = []
         for title in visible:
             content = workbook.get_sheet_by_name(title, load_merged_cells=False)
-            if content.height > (chosen is None and title != visible[-1]):
-                return Sheet(names, content)
+            if content.height:
+                filled.append(Sheet(names, content))
+                if filled[-1].has_numbers():
+                    return filled[-1]
+        if filled:
+            return max(filled, key=lambda sheet: sheet.content.height)
     except PasswordError as error:
         raise InputError(
             "The spreadsheet is locked with a password.", "Save a copy without one.", place=name

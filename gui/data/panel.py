@@ -29,14 +29,14 @@ class DataPanel(QWidget):
         self.commands = TableCommands(document, self.changes, self.grid)
         self.form = ReadingForm(self)
         self.title = ElidedLabel(style="heading")
-        self.status = ElidedLabel(style="muted")
+        self.status = ElidedLabel(style="small")
         self.message = Message()
-        self.reading_button = QToolButton(text="Reading")
+        self.reading_button = QToolButton(text="Reading…")
         self.table_button = QToolButton(text="Table")
         self.open_button = QPushButton("Open a table…")
         self.paste_button = QPushButton("Paste cells")
         self._hint = label(
-            "Drop a CSV file or a spreadsheet here, or type data in the model: y = [2, 8]",
+            "Drop a spreadsheet or CSV here, or type data in the model.",
             "muted",
             wrap=True,
         )
@@ -88,10 +88,8 @@ class DataPanel(QWidget):
         self.table_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.table_button.setMenu(QMenu(self.table_button))
         self.paste_button.setToolTip("Paste cells copied from a spreadsheet, with their header row")
-        self.title.setMaximumWidth(150)
         top = QHBoxLayout()
-        top.addWidget(self.title)
-        top.addWidget(self.status, 1)
+        top.addWidget(self.title, 1)
         for button in (self.reading_button, self.table_button, self.open_button, self.paste_button):
             top.addWidget(button)
         column = QVBoxLayout(self)
@@ -101,6 +99,7 @@ class DataPanel(QWidget):
         column.addWidget(self.message)
         column.addWidget(self.grid, 1)
         column.addWidget(self._hint, 1, Qt.AlignmentFlag.AlignTop)
+        column.addWidget(self.status)
 
     def _connect(self) -> None:
         document, commands, header = self._document, self.commands, self.grid.horizontalHeader()
@@ -151,14 +150,15 @@ class DataPanel(QWidget):
         table, model = self._document.table, self._document.model
         if self.changes.busy:
             status = "Working…"
-        elif model and model.table is table and (model.rows.reasons is not None or not table):
-            status = str(model.rows) if table or model.rows.used > 1 else ""
+        elif model and model.table is table and model.rows.reasons is not None:
+            status = str(model.rows)
         elif table:
             rows, columns = len(table), len(table.columns)
             status = f"{rows:,} row{'s' * (rows != 1)}, {columns:,} column{'s' * (columns != 1)}"
         else:
             status = ""
         self.status.setText(status)
+        self.status.setVisible(bool(status))
         self.status.setToolTip(plain_tooltip(status))
 
     def _show_highlighted(self) -> None:

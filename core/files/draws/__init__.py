@@ -18,7 +18,7 @@ _NETCDF_SIGNATURES = (b"\x89HDF", b"CDF\x01", b"CDF\x02")
 _LONGEST_SILENCE = 3_600  # seconds; a run that was killed never writes its ending
 _OPENING_BYTES = 20_000
 _SAMPLER_NAMES = re.compile(
-    rb"(?m)(^|[,;\t\" ])(\.chain|\.iteration|\.draw|lp__|chain__|chain[\",;\t ]+draw)"
+    rb"(?mi)(^|[,;\t\" ])(\.chain|\.iteration|\.draw|lp__|chain__|chain[\",;\t ]+draw)"
     rb"([,;\t\"\r ]|$)"
 )
 

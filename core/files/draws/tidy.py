@@ -51,7 +51,7 @@ def read_tidy(path: Path, reading: Reading) -> Fit:
         column
         for column in table.columns
         if column not in (chain, iteration)
-        and column.name not in _ITERATION_NAMES
+        and column.name.lower() not in _ITERATION_NAMES
         and not column.name.endswith("__")
     ]
     results = [table.use(column.name) for column in others if not column.is_text]

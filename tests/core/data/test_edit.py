@@ -70,3 +70,12 @@ def test_renaming_keeps_the_kind_and_refuses_a_name_in_use():
 def test_missing_words_survive_their_box():
     words = ("-999", "2,5", 'a "b"', "not known")
     assert split_words(join_words(words)) == words
+
+
+@pytest.mark.parametrize("typed", ["7", "1.234", "", "NA", "yes", "5%", "oops", "1,234"])
+def test_a_column_is_edited_alike_whether_or_not_its_text_was_kept(typed):
+    tables = Table.of({"x": [1, 2, 3], "y": [4, 5, 6]}), read_pasted("x,y\n1,4\n2,5\n3,6\n")
+    one, other = (edit.remove_rows(edit.set_cells(t, 3, 0, [[typed]]), [0]) for t in tables)
+    for name in "xy":
+        assert_array_equal(one[name].values, other[name].values)
+        assert one[name].doubt == other[name].doubt

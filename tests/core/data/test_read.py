@@ -72,7 +72,7 @@ SAVED_AS = {
     "truths": CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",FALSE\n"),
     "yes and no": CLEAN.replace(",1\n", ",Yes\n").replace(",0\n", ",no\n"),
     "thousands": CLEAN.replace("-1200.25", '"−1,200.25"'),
-    "accounts": CLEAN.replace("-1200.25", '"($1,200.25)"').replace("151.5", "15150%"),
+    "accounts": CLEAN.replace("-1200.25", '"($1,200.25)"'),
     "units": CLEAN.replace("wet\n", "wet\n,(cm),\n"),
     "total": CLEAN + "Total,-1048.75,2\n",
     "footnote": CLEAN + "\nSource: our own survey\n",
@@ -123,6 +123,11 @@ def test_the_reference_cases_read_as_the_csv_module_has_them(case, case_name):
         ("a,b\nNA,NA\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
         ("a,b,c\n1,,\n2,,\n3,,\n", {"a": [1, 2, 3], "b": [None] * 3, "c": [None] * 3}),
         ("sex,t\nF,None\nF,-\nF,Na\nF,K\n", {"sex": ["F"] * 4, "t": ["None", "-", "Na", "K"]}),
+        ("yes,no\n3,4\n5,6\n", {"yes": [3, 5], "no": [4, 6]}),
+        ("g,x\n\na,\nb,1\nc,2\n", {"g": [*"abc"], "x": [None, 1, 2]}),
+        ("Run:,7\nYear:,2024\nx,y\n1,2\n3,4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("p\n45%\n0\n7.5 %\n", {"p": [0.45, 0, 0.075]}),
+        ("ok\n1\nno\n", {"ok": [1, 0]}),
         ("ok\nT\nF\n", {"ok": [1, 0]}),
         ("v\nyes\nno\nmaybe\nyes\n", {"v": ["yes", "no", "maybe", "yes"]}),
         ('"","x"\n"Fiat",1\n"Saab",2\n', {"row_name": ["Fiat", "Saab"], "x": [1, 2]}),
@@ -151,7 +156,9 @@ def test_an_ambiguous_column_is_named_and_the_user_chooses(text):
             assert contents(read_pasted(text, reading))["x"] == [value, 12]
 
 
-@pytest.mark.parametrize("word", ["oops", "<0.5", "-x", "it's", "#DIV/0!", "2,5"])
+@pytest.mark.parametrize(
+    "word", ["oops", "<0.5", "-x", "it's", "#DIV/0!", "2,5", "no", "T", "5%", "(2)"]
+)
 def test_a_stray_word_is_quoted_with_its_cell_and_offered_as_missing(read_bytes, word):
     text = f'Title of it\n\nx,y\n1.5,1\n"{word}",2\n3.5,3\n'
     table = read_bytes(text)
