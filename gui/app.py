@@ -9,6 +9,7 @@ import sys
 import traceback
 from argparse import Namespace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, NoReturn
@@ -20,7 +21,9 @@ from PySide6.QtWidgets import QApplication
 from core import __version__, kernels
 from gui.frame.icons import application_icon
 from gui.frame.preferences import remembered
+from gui.frame.tabs import TABS
 from gui.garbage import GarbageCollector
+from gui.jobs import Jobs
 from gui.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -71,13 +74,17 @@ def run_window(arguments: Namespace) -> NoReturn:
 
 def _after_first_paint(window: MainWindow) -> None:
     gc.freeze()  # what exists now lasts for good, so later collections can skip it
-    window.document.jobs.submit("kernels", _prepare_samplers, lambda _: gc.freeze())
+    jobs = Jobs(window)  # apart from the document's, which opening a file cancels
+    jobs.crashed.connect(window.survive)
+    jobs.submit("preload", _preload, lambda _: gc.freeze())
     window.autosave.offer_recovery()
 
 
-def _prepare_samplers() -> None:
+def _preload() -> None:
+    """Load what the first click would otherwise wait for."""
     kernels.compile_elsewhere()
-    kernels.wait_for_cache()
+    for module in ("core.running", *(module for module, _ in TABS.values())):
+        import_module(module)
     kernels.load()
 
 

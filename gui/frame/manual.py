@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
     QImage,
@@ -15,6 +16,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import (
@@ -47,7 +49,7 @@ class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Chainwatch manual")
-        self.resize(1040, 680)
+        self.resize(QSize(1040, 760).boundedTo(parent.size()))
         self._texts = {page: read_text(page) for page in pages()}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the manual")
@@ -118,11 +120,7 @@ class _Reader(QTextBrowser):
             _typeset(block)
         for frame in self.document().rootFrame().childFrames():
             if isinstance(frame, QTextTable):
-                look = frame.format()
-                look.setBorderCollapse(True)
-                look.setBorderBrush(colour("border"))
-                look.setCellPadding(5)
-                frame.setFormat(look)
+                _rule(frame)
         cursor.endEditBlock()
 
     def scroll_to_heading(self, anchor: str) -> None:
@@ -148,11 +146,32 @@ class _Reader(QTextBrowser):
         return [document.findBlockByNumber(number) for number in range(document.blockCount())]
 
 
+def _rule(table: QTextTable) -> None:
+    """A line under each row, and no others."""
+    look = table.format()
+    look.setBorder(0)
+    look.setBorderCollapse(True)
+    look.setCellPadding(5)
+    look.setTopMargin(6)
+    look.setBottomMargin(10)
+    table.setFormat(look)
+    for row, column in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(row, column)
+        edges = cell.format().toTableCellFormat()
+        edges.setBottomBorder(1)
+        edges.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        edges.setBottomBorderBrush(colour("border"))
+        cell.setFormat(edges)
+
+
 def _typeset(block: QTextBlock) -> None:
     """Qt sets Markdown with no room above a heading and nothing to set code apart."""
     cursor, look = QTextCursor(block), block.blockFormat()
     if look.headingLevel() > 1:
         look.setTopMargin(20)
+    is_picture = "\ufffc" in block.text()
+    if not (is_picture or cursor.currentTable()):
+        look.setLineHeight(125, look.LineHeightTypes.ProportionalHeight.value)
     if look.headingLevel():
         look.setBottomMargin(6)
     if look.hasProperty(QTextFormat.Property.BlockCodeFence):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QFrame,
     QProgressBar,
+    QScrollArea,
     QSizePolicy,
     QStatusBar,
     QToolButton,
@@ -22,6 +23,8 @@ from gui.frame.run_control import RunControl
 from gui.widgets import dot_icon, label, plain_tooltip
 
 _BAR_STEPS = 1_000
+_LEAST_HEIGHT = 64
+_POPUP_MARGINS = 28
 _BUTTON_MARGIN = 44  # the dot, and the padding
 
 
@@ -135,7 +138,14 @@ class _FindingsPopup(QFrame):
             acted.connect(self.hide)
 
     def open_above(self, anchor: QWidget) -> None:
-        self.resize(min(620, anchor.width() - 16), 340)
-        self.move(anchor.mapToGlobal(QPoint(8, -self.height() - 2)))
-        self.show()
+        width = min(620, anchor.width() - 16)
+        self.setGeometry(
+            QRect(anchor.mapToGlobal(QPoint(8, -_LEAST_HEIGHT)), QSize(width, _LEAST_HEIGHT))
+        )
+        self.show()  # the findings are filled in only once they are visible
+        area = self._view.findChild(QScrollArea)
+        page = area.widget() if area else None
+        wanted = page.heightForWidth(width - _POPUP_MARGINS) + _POPUP_MARGINS if page else 0
+        height = max(_LEAST_HEIGHT, min(wanted, anchor.window().height() * 2 // 3))
+        self.setGeometry(QRect(anchor.mapToGlobal(QPoint(8, -height - 2)), QSize(width, height)))
         self.focusNextChild()

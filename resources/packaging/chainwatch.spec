@@ -8,7 +8,7 @@ ROOT = Path(SPECPATH).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from core import __version__
-from resources.packaging.contents import EXCLUDED_MODULES, data_files, is_wanted, own_modules
+from resources.packaging.contents import EXCLUDED_MODULES, data_files, own_modules, trimmed, without_orphans
 
 ICON = str(ROOT / "build" / "chainwatch.png")
 
@@ -21,8 +21,8 @@ analysis = Analysis(
     # numba caches a function only if it can find the function's source file.
     module_collection_mode={"core.engines.sampling.kernels": "py"},
 )
-binaries = [entry for entry in analysis.binaries if is_wanted(entry[0])]
-datas = [entry for entry in analysis.datas if is_wanted(entry[0])]
+binaries = without_orphans(trimmed(analysis.binaries))
+datas = trimmed(analysis.datas)
 archive = PYZ(analysis.pure)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -13,7 +14,8 @@ EXCLUDED_MODULES = [
     *("PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtDBus", "PySide6.QtQml"),
     *("pandas.tests", "pandas.plotting._matplotlib", "pandas.io.formats.style"),
     *("PIL.AvifImagePlugin", "PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft"),
-    *("PIL.ImageTk", "PIL._imagingtk", "numba.cuda", "numba.tests"),
+    *("PIL.ImageTk", "PIL._imagingtk", "numba.tests"),
+    *("_ssl", "_hashlib", "pyqtgraph.opengl", "pyqtgraph.examples"),
 ]
 
 _UNWANTED_FILES = [
@@ -28,6 +30,7 @@ _UNWANTED_FILES = [
     ),
     *(f"*Qt6{name}*" for name in ("Network", "Qml", "Quick", "EglFS", "EglFs", "VirtualKeyboard")),
     "*opengl32sw.dll",
+    "numba/np/ufunc/tbbpool*",
     "sklearn/datasets/*/*",
     "*.pyi",
     "*.pyx",
@@ -35,8 +38,30 @@ _UNWANTED_FILES = [
 ]
 
 
-def is_wanted(destination: str) -> bool:
-    return not any(fnmatch(Path(destination).as_posix(), name) for name in _UNWANTED_FILES)
+Entry = tuple[str, str, str]  # PyInstaller's: where it goes, where it comes from, and its kind
+
+
+def trimmed(entries: list[Entry]) -> list[Entry]:
+    return [
+        entry
+        for entry in entries
+        if not any(fnmatch(Path(entry[0]).as_posix(), name) for name in _UNWANTED_FILES)
+    ]
+
+
+def without_orphans(binaries: list[Entry]) -> list[Entry]:
+    """On Linux, less the system libraries that only a dropped plugin needed, such as all of GTK."""
+    if sys.platform != "linux":
+        return binaries
+    from PyInstaller.depend.bindepend import get_imports
+
+    def is_system(entry: Entry) -> bool:
+        return "/" not in entry[0] and not entry[0].startswith("libpython")
+
+    needed = {
+        name for entry in binaries if not is_system(entry) for name, _ in get_imports(entry[1])
+    }
+    return [entry for entry in binaries if not is_system(entry) or entry[0] in needed]
 
 
 def own_modules() -> list[str]:

@@ -45,6 +45,7 @@ def main(needs: str) -> None:
     # Neither failure stops a fit from the terminal, and the window tries both again.
     python_succeeds("-m", "gui.system_libraries")
     print("Compiling the samplers", flush=True)
+    python_succeeds("-m", "compileall", "-q", "core", "gui")
     python_succeeds("main.py", "compile")
     for met in {"app", needs}:
         shutil.copyfile(ROOT / "pyproject.toml", VENV / f"ready-{met}")

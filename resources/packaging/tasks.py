@@ -23,8 +23,9 @@ def commands(task: str, arguments: list[str]) -> list[list[str]]:
         "bench": ["tests.benchmarks"],
         "pictures": ["docs.pictures"],
     }[task]
-    # Once beforehand, or each worker would compile the samplers for itself.
-    return [[*python, "main", "compile"], [*python, *module, *arguments]]
+    # Once beforehand, or each worker would compile the sources and the samplers for itself.
+    compiling = [[*python, "compileall", "-q", "core", "gui"], [*python, "main", "compile"]]
+    return [*compiling, [*python, *module, *arguments]]
 
 
 if __name__ == "__main__":
