@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from core.cancel import checkpoint
 from core.fit import Array
 
-MOST_DIRECT_LAGS = 128
+MOST_DIRECT_LAGS = 64
 
 
 def autocovariance(block: Array, means: Array, lags: int) -> Array:

@@ -17,7 +17,7 @@ from core.diagnostics.chains import split, varies
 from core.fit import Array
 
 _FIRST_LAGS = 16
-_LONG_CHAIN = 20_000  # from here on, more direct lags cost less than a Fourier transform
+_LONG_CHAIN = 20_000  # from here on, it pays to try more lags in stages
 
 
 def ess_basic(block: Array) -> Array:
@@ -74,7 +74,7 @@ def ess_of_halves(halves: Array) -> Array:
     if draws < 3:
         return ess
     total = chains * draws
-    middle = [MOST_DIRECT_LAGS] if draws > _LONG_CHAIN else []
+    middle = [MOST_DIRECT_LAGS, draws // 32] if draws > _LONG_CHAIN else []
     stages = [lags for lags in (_FIRST_LAGS, *middle) if lags <= draws // 4] + [draws]
     pending = np.flatnonzero(varies(halves))
     with np.errstate(all="ignore"):

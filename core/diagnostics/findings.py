@@ -24,8 +24,8 @@ Kind = Literal[
     "non-finite",
     "frozen",  # the chains barely move
     "inseparable",
-    "stuck",
     "divergences",
+    "stuck",
     "modes",  # chains that disagree in place so far that they never meet
     "drift",
     "place",

@@ -27,7 +27,7 @@ from core.fit import Array, Fit, Quantity
 
 _MOST_DRAWS = 16_000  # of one quantity, in all chains together
 _MOST_VALUES = 200_000  # in one update
-_SHARE_OF_A_CORE = 0.04
+_SHARE_OF_A_CORE = 0.025
 _LEAST_PAUSE = 0.2  # seconds
 
 

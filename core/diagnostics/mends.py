@@ -56,7 +56,8 @@ def smaller_steps(fit: Fit) -> Mend | None:
     if fit.model is None:
         return None
     if not fit.settings.reparameterise:
-        return Mend("Reparameterise", settings=replace(fit.settings, reparameterise=True))
+        settings = replace(fit.settings, reparameterise=True, target_accept=None)
+        return Mend("Reparameterise", settings=settings)
     for target in (0.95, 0.99, 0.999):
         if (fit.settings.target_accept or 0) < target:
             return Mend("Take smaller steps", settings=replace(fit.settings, target_accept=target))

@@ -44,10 +44,14 @@ class Ranking:
         self._scores = scores
         flat = halves.reshape(len(halves), -1)
         self._row_starts = np.arange(len(flat))[:, None] * flat.shape[1]
-        self._order = np.argsort(flat, axis=1)
+        self._order = _nearly_in_order(flat)
         self._order += self._row_starts
         checkpoint()
         self.ordered: Array = flat.take(self._order)
+        if not np.all(self.ordered[:, 1:] >= self.ordered[:, :-1]):
+            mended = np.argsort(self.ordered, axis=1, kind="stable")  # linear when nearly sorted
+            mended += self._row_starts
+            self._order, self.ordered = self._order.take(mended), self.ordered.take(mended)
 
     def normal_scores(self) -> Array:
         """The block, with each draw replaced by the normal quantile of its rank."""
@@ -83,6 +87,23 @@ class Ranking:
             ranked[tied] = np.repeat(shared, lengths)
         scores[order.ravel()] = ranked
         return scores.reshape(self._shape)
+
+
+def _nearly_in_order(rows: Array) -> NDArray[np.int64]:
+    """Like argsort, but blind to the last few bits of each value, and several times as quick.
+
+    Those bits carry the value's place through a plain sort.
+    """
+    places = (1 << rows.shape[1].bit_length()) - 1
+    bits = rows.view(np.int64)
+    keys = bits >> 63
+    keys &= np.iinfo(np.int64).max
+    keys ^= bits  # now negative numbers are in order too
+    keys &= ~places
+    keys |= np.arange(rows.shape[1])
+    keys.sort(axis=1)
+    keys &= places
+    return keys
 
 
 def score_table(count: int) -> Array:

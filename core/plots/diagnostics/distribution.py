@@ -10,13 +10,14 @@ import numpy as np
 from core.diagnostics.density import bulk_span, kernel_density
 from core.diagnostics.intervals import quantiles
 from core.fit import Array
-from core.marginals import Marginal
-from core.plots.diagnostics.priors import MarginalPrior, prior_of
+from core.marginals import Marginal, Masses
+from core.plots.diagnostics.priors import MarginalPrior, closed_form_prior, prior_of
 from core.plots.diagnostics.series import Series, chain_label, join_notes
 from core.plots.figure import Axis, Band, Bars, Line, Mark, Panel, Points, Range, Shade
 
 _MOST_BARS = 150  # a count that ranges wider is drawn as a curve
-_CURVE_POINTS = 300
+_MOST_DOTS = 60  # a grid this coarse shows its points
+_CURVE_POINTS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,9 @@ class _Subject:
     def label(self) -> str:
         fit = self.series.fit
         is_prior = fit.model is not None and (fit.settings.prior_only or not fit.model.likelihoods)
-        return "Prior, as fitted" if is_prior else "Posterior"
+        if is_prior:
+            return "Prior, as fitted"
+        return "Posterior, as a Gaussian" if fit.engine == "quap" and self.marginal else "Posterior"
 
     @property
     def interval_label(self) -> str:
@@ -125,6 +128,21 @@ def _bounds(subject: _Subject) -> Range:
     return min(quantity.low, subject.span[0]), max(quantity.high, subject.span[1])
 
 
+def _hard_edges(series: Series, span: Range, bounds: Range) -> Range:
+    """Tighter bounds, where a prior such as a step rules out all that lies beyond the draws."""
+    model = series.fit.model
+    prior = closed_form_prior(model, series.name) if model and not series.stat else None
+    if prior is None or prior.density is None:
+        return bounds
+    edges = list(bounds)
+    for side, last in enumerate(series.ordered[[0, -1]]):
+        outwards = np.linspace(last, span[side], 200)
+        is_possible = prior.density(outwards) > 0
+        if is_possible[0] and not is_possible[-1] and (span[side] > last) == bool(side):
+            edges[side] = float(outwards[np.flatnonzero(is_possible)[-1]])
+    return edges[0], edges[1]
+
+
 def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     series, marginal = subject.series, subject.marginal
     low, high = bounds = _bounds(subject)
@@ -133,6 +151,9 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     start, stop = min(span[0], subject.frame[0]), max(span[1], subject.frame[1])
     if stop - start > 0.4 * (high - low):
         start, stop = bounds
+    if span[1] - span[0] > 0.4 * (stop - start):
+        span = start, stop
+    low, high = edges = bounds if marginal else _hard_edges(series, span, bounds)
 
     def smooth(draws: Array, share: float = 1.0) -> tuple[Array, Array]:
         ess = series.sample_ess * share
@@ -149,10 +170,10 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
 
     marks: list[Mark] = []
     if subject.histogram and not series.obstacle:
-        edges, heights = histogram_of(series.ordered, subject.span, series.sample_ess, bounds)
-        widths = np.diff(edges)
+        cuts, heights = histogram_of(series.ordered, subject.span, series.sample_ess, edges)
+        widths = np.diff(cuts)
         marks.append(
-            Bars(edges[:-1] + widths / 2, heights, widths * 0.92, alpha=0.22, label="Draws")
+            Bars(cuts[:-1] + widths / 2, heights, widths * 0.92, alpha=0.22, label="Draws")
         )
     if subject.interval and subject.histogram:
         marks.insert(0, Shade("x", *subject.interval, label=subject.interval_label))
@@ -169,6 +190,8 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     else:
         fill = 0.0 if subject.histogram or subject.interval else 0.22
         marks.append(Line(x, y, width=2, fill=fill, label=subject.label))
+    if isinstance(marginal, Masses) and len(marginal.points) <= _MOST_DOTS:
+        marks.append(Points(marginal.points, marginal.heights, size=6))
     if subject.exact:
         at = np.linspace(*span, _CURVE_POINTS)
         marks.append(

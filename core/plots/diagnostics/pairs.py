@@ -143,7 +143,7 @@ def _correlation(across: Series, upright: Series) -> Panel:
         mark = Text(
             0.5,
             0.5,
-            f"r = {round(r, 3) + 0.0:.3f}" if is_tight else f"r = {round(r, 2) + 0.0:.2f}",
+            f"r = {r:z.{3 if is_tight else 2}f}".replace("-", "−"),
             scale=1 + 0.7 * abs(r),
             bold=is_tight,
             relative=True,

@@ -30,7 +30,8 @@ class MarginalPrior:
 
 @dataclass(eq=False)
 class _Known:
-    priors: dict[str, MarginalPrior] = field(default_factory=dict)
+    closed_forms: dict[str, MarginalPrior | None] = field(default_factory=dict)
+    simulated: dict[str, MarginalPrior] = field(default_factory=dict)
     draws: Array | None = None
 
 
@@ -38,10 +39,20 @@ _known: WeakKeyDictionary[Model, _Known] = WeakKeyDictionary()
 
 
 def prior_of(model: Model, name: str) -> MarginalPrior:
-    known = _known.setdefault(model, _Known())
-    if name not in known.priors:
-        known.priors[name] = _closed_form(model, name) or _simulated(model, name, known)
-    return known.priors[name]
+    if prior := closed_form_prior(model, name):
+        return prior
+    known = _known[model]
+    if name not in known.simulated:
+        known.simulated[name] = _simulated(model, name, known)
+    return known.simulated[name]
+
+
+def closed_form_prior(model: Model, name: str) -> MarginalPrior | None:
+    """None for a definition, and for a parameter whose prior involves others."""
+    known = _known.setdefault(model, _Known()).closed_forms
+    if name not in known:
+        known[name] = _closed_form(model, name)
+    return known[name]
 
 
 def _closed_form(model: Model, name: str) -> MarginalPrior | None:

@@ -18,7 +18,7 @@ def build(request: PlotRequest) -> Figure:
     x = result.value + error * np.linspace(-4, 4, 161)
     curve = Line(x, Normal(result.value, error).density(x), fill=0.25)
     uncertainty = Panel(
-        [curve, Rule("x", 1, "a guess")],
+        [curve, Rule("x", 1, label="No better than a guess")],
         title="R* and its uncertainty",
         note=f"{result.value:.2f}",
         x=Axis("R*", range=(min(x[0], 0.8), max(x[-1], 1.2))),
@@ -35,7 +35,7 @@ def build(request: PlotRequest) -> Figure:
         for place, number in enumerate(numbers)
     ]
     by_chain = Panel(
-        [*marks, Rule("y", 1 / hits.size, "a guess")],
+        [*marks, Rule("y", 1 / hits.size)],
         title="Draws traced to their own half-chain",
         x=Axis("Chain", ticks=[(place, str(number + 1)) for place, number in enumerate(numbers)]),
         y=Axis("Share", from_zero=True),

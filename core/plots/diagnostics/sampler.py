@@ -41,7 +41,7 @@ def build(request: PlotRequest) -> Figure:
     rows = [[chain.number + 1, *list(vars(chain).values())[1:]] for chain in chains]
     return Figure(
         panels,
-        columns=3 if len(panels) > 4 else min(max(len(panels), 1), 2),
+        columns=2 if len(panels) == 4 else min(max(len(panels), 1), 3),
         row_height=ROW_HEIGHT,
         numbers=Numbers(header, rows),
         message="The sampler recorded nothing that can be drawn.",
@@ -56,7 +56,7 @@ def _range_note(values: list[float | None], form: str) -> str:
 
 def _log_density(series: Series, chains: list[ChainFigures]) -> Panel:
     tooltip = "It should climb during warm-up, and then stay level at one height in every chain."
-    return replace(trace_panel(series), title="Log density", tooltip=tooltip)
+    return replace(trace_panel(series), title="Log density", note=series.rhat_note, tooltip=tooltip)
 
 
 def _acceptance(series: Series, chains: list[ChainFigures]) -> Panel:

@@ -59,7 +59,6 @@ def trace_panel(
     if start > warmup:
         marks.append(Shade("x", warmup + 0.5, start + 0.5, "dropped", colour="caution"))
     places = range(len(series.chains)) if only is None else [only]
-    alpha = 1.0 if len(places) == 1 else 0.9 if is_dotted else 0.7
     heights: list[list[Array]] = [[], []]
     for place in places:
         early = _stretch(series, ("warm-up", place), warmups[place], 0, view)
@@ -70,6 +69,7 @@ def trace_panel(
         x, y = np.concatenate([early, gap, kept], axis=1)
         number = series.numbers[place]
         label = chain_label(number) if only is None else ""
+        alpha = 0.7 if len(places) > 1 and not is_dotted and _is_dense(y) else 1.0
         marks.append(Line(x, y, width=1, colour=number, label=label, alpha=alpha))
         if is_dotted:
             marks.append(Points(x, y, size=5, colour=number))
@@ -92,6 +92,12 @@ def trace_panel(
         tooltip=TOOLTIP,
         key=key,
     )
+
+
+def _is_dense(y: Array) -> bool:
+    """Whether a trace fills its band, and so would hide the chains under it."""
+    later = y[len(y) // 2 :]
+    return len(later) > 1 and bool(np.mean(np.abs(np.diff(later))) > 0.3 * np.std(later))
 
 
 def _stretch(

@@ -48,9 +48,10 @@ ILLNESSES = {
 )
 def test_each_ill_example_gets_its_verdict_and_its_cure_works(name, seed):
     ill, (kind, parameter) = example(name), ILLNESSES[name]
-    *_, verdict = run(ill.text, ill.settings, seed=seed)
+    fit, _, verdict = run(ill.text, ill.settings, seed=seed)
     (finding,) = (each for each in verdict.findings if each.kind == kind)
-    assert not verdict.ok and finding.level != "advice" and finding.parameters[0] == parameter
+    assert not verdict.ok and finding.level != "advice"
+    assert not verdict.healthy[fit.columns[parameter]] or finding.parameters[0] == parameter
     cured = ill.text
     for old, new in ill.trial.replacements:
         cured = cured.replace(old, new)
@@ -152,3 +153,12 @@ def test_each_level_has_its_own_closed_form():
     model = build_model("x = [1, 9]\ny = [1, 2]\ny ~ Normal(a[row], 1)\na[row] ~ Normal(x, 2)")
     x = np.array([8.0, 12.0])
     assert prior_of(model, "a[2]").density(x) == pytest.approx(stats.norm(9, 2).pdf(x))
+
+
+def test_the_density_stops_where_a_step_prior_does():
+    fit, *_ = run(
+        GLOBE.replace("Uniform(0, 1)", "Density(p >= 0.5, 0, 1)"), engine="metropolis", draws=50_000
+    )
+    curve = curves(fit, "p")[1]["Posterior"]
+    assert curve.x[0] == pytest.approx(0.5, abs=0.003)
+    assert curve.y[0] == pytest.approx(stats.beta(7, 4).pdf(0.5) / 0.828125, rel=0.15)

@@ -24,8 +24,10 @@ from core.files.summary import summary_record, summary_text, to_json
 from core.marginals import Beta
 from tests.core.diagnostics.chains import ORACLE, autoregressive, fit_of, fit_of_block, oracle
 
+NEAR_TIES = st.sampled_from([-3, -1 - 2e-16, -1, -0.0, 0, 1e-320, 1, 1 + 2e-16, 1 + 4e-16, 2])
 
-@given(arrays(float, st.tuples(*[st.integers(2, 5)] * 3), elements=st.integers(-3, 3)))
+
+@given(arrays(float, st.tuples(*[st.integers(2, 5)] * 3), elements=NEAR_TIES))
 def test_normal_scores_equal_scipys_with_ties(halves):
     def expected(values):
         flat = values.reshape(len(values), -1)
@@ -54,7 +56,7 @@ def test_any_draws_give_a_verdict_and_valid_output(block):
     assert "NaN" not in to_json(summary_record(fit, summary, verdict))
 
 
-@pytest.mark.parametrize("lags", [16, 128, 700])
+@pytest.mark.parametrize("lags", [16, 64, 700])
 def test_every_way_to_the_autocovariance_gives_the_plain_sum(lags):
     block = autoregressive(np.random.default_rng(0), 0.9, 2, 3, 1001)
     means = block.mean(axis=2)
