@@ -74,7 +74,8 @@ def assemble(cut: Cut, name: str, reading: Reading, source: Path | str) -> Table
 def collect(blocks: Iterable[Block], width: int, name: str) -> Body:
     check_size(0, width, name)
     pieces: list[list[str]] = [[] for _ in range(width)]
-    lines, short_lines, rows = [], [], 0
+    short_lines: list[int] = []
+    lines, rows = [], 0
     for block in blocks:
         checkpoint()
         if len(block.lines):

@@ -97,8 +97,15 @@ def _is_corrected(column: Column, kind: Kind | None, reading: Reading) -> bool:
         return True
     if column.labels is not None:
         return not set(reading.missing).isdisjoint(column.labels)
-    codes = [numbers.parse(word, column.decimal or ".") for word in reading.missing]
-    return any((column.values == code).any() for code in codes if code is not None)
+    return bool(np.isin(column.values, _missing_numbers(reading, column.decimal or ".")).any())
+
+
+def _missing_numbers(reading: Reading, mark: Mark) -> list[float]:
+    return [code for word in reading.missing if (code := numbers.parse(word, mark)) is not None]
+
+
+def _holds_only(values: NDArray[np.float64], allowed: tuple[int, ...]) -> bool:
+    return bool((np.isin(values, allowed) | np.isnan(values)).all())
 
 
 def is_missing(word: str) -> bool:
@@ -146,22 +153,17 @@ def _as_numbers(
         return None
     mark, doubt = _choose_mark(name, cells, reading, layout, marks)
     values, odd_rows, codes, words = _plain_numbers(cells, mark)
-    missing_codes = [numbers.parse(word, mark) for word in reading.missing]
-    missing_codes = [code for code in missing_codes if code is not None]
-    values[np.isin(values, missing_codes)] = np.nan
     meanings = _meanings(words, mark, reading)
-    meant = np.array(meanings, dtype=np.float64)
-    meant[np.isin(meant, missing_codes)] = np.nan
-    values[odd_rows] = meant[codes]
-    is_truth = np.array([word.lower() in TRUTH or word in ("T", "F") for word in words], bool)
-    is_percent = np.array([word.endswith("%") for word in words], bool)
+    values[odd_rows] = np.array(meanings, dtype=np.float64)[codes]
+    values[np.isin(values, _missing_numbers(reading, mark))] = np.nan
     is_stray = np.array([meaning is None for meaning in meanings], bool)
+    is_read = np.array([m is not None and not math.isnan(m) for m in meanings], bool)
+    is_truth = is_read & np.array([w.lower() in TRUTH or w in ("T", "F") for w in words], bool)
+    is_percent = is_read & np.array([word.endswith("%") for word in words], bool)
     # Among measurements, T is a trace and `no` a slip; and beside 45, 45% is anyone's guess.
     for is_odd, fitting in ((is_truth, (0, 1)), (is_percent, (0,))):
-        is_odd &= ~np.isnan(meant)
-        if is_odd.any():
-            others = np.delete(values, odd_rows[is_odd[codes]])
-            is_stray |= is_odd & (~np.isin(others, fitting) & ~np.isnan(others)).any()
+        if is_odd.any() and not _holds_only(np.delete(values, odd_rows[is_odd[codes]]), fitting):
+            is_stray |= is_odd
     values[odd_rows[is_stray[codes]]] = np.nan
     known = np.count_nonzero(~np.isnan(values))
     truths = np.count_nonzero((is_truth & ~is_stray)[codes])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
+from typing import Any
 
 from python_calamine import (
     CalamineSheet,
@@ -32,7 +33,8 @@ class Sheet:
     content: CalamineSheet
 
     def rows(self) -> Iterator[Row]:
-        for line, cells in enumerate(self.content.iter_rows(preserve_errors=True), 1):
+        rows: Iterator[list[Any]] = self.content.iter_rows(preserve_errors=True)
+        for line, cells in enumerate(rows, 1):
             checkpoint()
             if cells.count("") < len(cells):
                 yield Row(line, [_text(cell) for cell in cells])

@@ -148,7 +148,8 @@ class TableCommands(QObject):
             _add(menu, choice.label.replace("&", "&&"), partial(self.choose, choice))
 
     def _ask_name(self, at: int, name: str) -> None:
-        dialog = QInputDialog(self._grid, windowTitle="Rename the column")
+        dialog = QInputDialog(self._grid)
+        dialog.setWindowTitle("Rename the column")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setLabelText("Name")
         dialog.setTextValue(name)

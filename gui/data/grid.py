@@ -49,7 +49,8 @@ class Grid(QTableView):
 
     def selected_block(self) -> tuple[range, range]:
         """Rows and columns. Asking for the selected indexes would list a million of them."""
-        parts = list(self.selectionModel().selection())
+        selection = self.selectionModel().selection()
+        parts = [selection.at(position) for position in range(selection.count())]
         if not parts:
             return range(0), range(0)
         return (

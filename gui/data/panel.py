@@ -31,8 +31,8 @@ class DataPanel(QWidget):
         self.title = ElidedLabel(style="heading")
         self.status = ElidedLabel(style="small")
         self.message = Message()
-        self.reading_button = QToolButton(text="Reading…")
-        self.table_button = QToolButton(text="Table")
+        self.reading_button = QToolButton()
+        self.table_button = QToolButton()
         self.open_button = QPushButton("Open a table…")
         self.paste_button = QPushButton("Paste cells")
         self._hint = label(
@@ -82,6 +82,8 @@ class DataPanel(QWidget):
     def _lay_out(self) -> None:
         self.setAccessibleName("Data")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.reading_button.setText("Reading…")
+        self.table_button.setText("Table")
         self.reading_button.setToolTip("Correct the sheet, delimiter, header row or decimal mark")
         self.reading_button.setAccessibleName("Correct how the table is read")
         self.table_button.setAccessibleName("Table menu")
@@ -204,15 +206,17 @@ class DataPanel(QWidget):
         self._choices.clear()
         self.commands.add_choices(self._choices, column.doubt.choices)
         self._choices.addSeparator()
-        self._choices.addAction(
-            "Go to the cell", lambda: (self.grid.go_to(row, at), self.grid.setFocus())
-        )
+        self._choices.addAction("Go to the cell", lambda: self._go_to(row, at))
         error = self._document.error
         blocks = isinstance(error, ReadingError) and error.column == column.name
         self.message.show_message(
             column.doubt.cause, "bad" if blocks else "caution", ("Choose", bool)
         )
         self.message.button.setMenu(self._choices)
+
+    def _go_to(self, row: int, column: int) -> None:
+        self.grid.go_to(row, column)
+        self.grid.setFocus()
 
     def _dismiss(self) -> None:
         if self._failure is None and self._document.table:

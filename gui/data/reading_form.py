@@ -24,9 +24,9 @@ class ReadingForm(Card):
         self.setAccessibleName("How the table is read")
         self._reading = Reading()
         self.sheet, self.delimiter, self.decimal = QComboBox(), QComboBox(), QComboBox()
-        self.header_row = QSpinBox(
-            maximum=1_000_000, specialValueText="None", keyboardTracking=False
-        )
+        self.header_row = QSpinBox(maximum=1_000_000)
+        self.header_row.setSpecialValueText("None")
+        self.header_row.setKeyboardTracking(False)
         self.missing = QLineEdit(placeholderText="such as -999, unknown")
         self.missing.setToolTip(
             "Words or numbers that mark a missing value, beside NA and its kin."

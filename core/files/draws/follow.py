@@ -48,7 +48,8 @@ class _Tail:
     def _start_over(self) -> None:
         self.output = Output(self.path.name)
         self._offset = 0
-        self._first = self._last = b""
+        self._first: bytes = b""
+        self._last: bytes = b""
 
 
 class FollowedRun:

@@ -147,7 +147,7 @@ def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Arr
         labels = list(product(*(_labels(group, dim) for dim in dims)))
         present = np.ones(len(labels), dtype=bool)
         if "has_gaps" in variable.attrs:
-            present = ~np.isnan(values).all(axis=(0, 1))
+            present &= ~np.isnan(values).all(axis=(0, 1))
         quantities += [replace(template, labels=labels[at]) for at in np.flatnonzero(present)]
         blocks.append(values if present.all() else values[:, :, present])
     return tuple(quantities), np.concatenate(blocks, axis=2)

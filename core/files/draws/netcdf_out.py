@@ -48,7 +48,7 @@ class _Variable:
         if not cells:
             return draws[:, :, self.columns[0]]
         values = np.full((*draws.shape[:2], *self.shape), np.nan)
-        values[(..., *cells)] = draws[:, :, self.columns]
+        values[(slice(None), slice(None), *np.array(cells))] = draws[:, :, self.columns]
         return values
 
 

@@ -18,7 +18,8 @@ def expect(value: Any, kind: type[T]) -> T:
     """A whole number will do as a float. As an int it is a count, so never negative."""
     if kind is float and type(value) is int:
         value = float(value)
-    if type(value) is not kind or (type(value) is int and value < 0):
+    is_negative_count = type(value) is int and value < 0
+    if is_negative_count or type(value) is not kind:
         raise Damaged("a value in it is of the wrong kind")
     return value
 
