@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from core.graph.nodes import LITERAL, Node, as_node, intern, is_data, literal, walk
-from core.graph.operations import add_all, multiply, negate, times
+from core.graph.operations import add_all, multiply, negate, power, times
 from core.graph.vectors import (
     GATHER,
     MATVEC,
@@ -30,7 +30,8 @@ def gradient(output: Node, inputs: Sequence[Node]) -> list[Node]:
         if node not in shares:
             continue
         adjoint = adjoints[node] = add_all(shares.pop(node))
-        for arg, share in _shares(node, adjoint, node in masked):
+        # A power may be infinite where it has no effect, as (half / dose) ^ hill is at a dose of 0.
+        for arg, share in _shares(node, adjoint, node in masked or node.op is power):
             shares.setdefault(arg, []).append(share)
             if node.op.masks or node in masked:
                 masked.add(arg)

@@ -136,9 +136,13 @@ def intern(op: Op, args: tuple[Node, ...], dim: Dim | None) -> Node:
     return node
 
 
-@lru_cache(maxsize=4096)
 def literal(number: float) -> Node:
     """A number that belongs to a formula, and so to the machine code."""
+    return _literal(float(number))
+
+
+@lru_cache(maxsize=4096)
+def _literal(number: float) -> Node:
     return Node(LITERAL, (), None, np.float64(number))
 
 

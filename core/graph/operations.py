@@ -24,6 +24,10 @@ def _truth(test: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *args: test(*args).astype(np.float64)
 
 
+def _where(condition: Any, yes: Any, no: Any) -> Any:
+    return np.where(condition != 0, yes, no)[()]
+
+
 def _decided(condition: Node) -> bool | None:
     """Whether a condition holds everywhere or nowhere, if that can be told without any values."""
     low, high = bounds(condition)
@@ -56,7 +60,9 @@ def _simplify_multiply(a: Node, b: Node) -> Node | None:
 
 def _simplify_power(base: Node, exponent: Node) -> Node | None:
     if exponent.op is not LITERAL:
-        return None
+        # exp and log vectorise, and pow does not.
+        varies = not (base.is_data and exponent.is_data)
+        return exp(exponent * log(base)) if varies and bounds(base)[0] > 0 else None
     shortcuts: dict[float, Callable[[], Node]] = {
         1: lambda: base,
         2: lambda: square(base),
@@ -66,6 +72,11 @@ def _simplify_power(base: Node, exponent: Node) -> Node | None:
         -1: lambda: 1 / base,
     }
     return shortcuts.get(float(exponent.value), lambda: None)()
+
+
+def _power_partials(result: Node, base: Node, exponent: Node) -> tuple[Node, Node]:
+    # A base of exactly zero comes from the data, such as a dose of 0, and no parameter moves it.
+    return where(equal(base, 0), 0, exponent * base ** (exponent - 1)), xlogy(result, base)
 
 
 def _fused_log(x: Node) -> Node | None:
@@ -133,9 +144,10 @@ divide: Op = Op("divide", np.divide, lambda r, a, b: (1 / b, -(r * (1 / b))), "f
 negate: Op = Op("negate", np.negative, lambda r, x: (-1,), "fneg", intervals.negate,
                 lambda x: x.args[0] if x.op is negate else None)
 square: Op = Op("square", np.square, lambda r, x: (2 * x,), lambda x: x * x, intervals.square)
-power: Op = Op("power", np.power, lambda r, a, b: (b * a ** (b - 1), xlogy(r, a)), "libm.pow",
-               intervals.power, _simplify_power)
-sqrt: Op = Op("sqrt", np.sqrt, lambda r, x: (0.5 / r,), "llvm.sqrt", rising(np.sqrt, 0))
+power: Op = Op("power", np.power, _power_partials, "libm.pow", intervals.power, _simplify_power,
+               masks=True)
+sqrt: Op = Op("sqrt", np.sqrt, lambda r, x: (where(x > 0, 0.5 / r, 0),), "llvm.sqrt",
+              rising(np.sqrt, 0))
 absolute: Op = Op("absolute", np.abs, lambda r, x: (where(x < 0, -1, 1),), "llvm.fabs",
                   intervals.absolute, lambda x: absolute(x.args[0]) if x.op is negate else None)
 floor: Op = Op("floor", np.floor, None, "llvm.floor", rising(np.floor))
@@ -199,15 +211,15 @@ less_equal: Op = Op("less_equal", _truth(np.less_equal), None, "fcmp ole",
                     lambda a, b: (float(a[1] <= b[0]), float(a[0] <= b[1])))
 equal: Op = Op("equal", _truth(np.equal), None, "fcmp oeq", fixed(0, 1))
 not_equal: Op = Op("not_equal", _truth(np.not_equal), None, "fcmp une", fixed(0, 1))
-where: Op = Op("where", lambda c, a, b: np.where(c != 0, a, b)[()],
+where: Op = Op("where", _where,
                lambda r, c, a, b: (None, where(c, 1, 0), where(c, 0, 1)), "select",
                lambda c, a, b: intervals.either(a, b), _simplify_where, masks=True)
 # A product in which a zero on the left wins, even over an infinity or a NaN.
-times: Op = Op("times", lambda w, x: np.where(w == 0, 0.0, w * x)[()], lambda r, w, x: (x, w),
+times: Op = Op("times", lambda w, x: _where(w, w * x, 0.0), lambda r, w, x: (x, w),
                lambda w, x: where(equal(w, 0), 0, w * x), intervals.multiply, _simplify_times,
                masks=True)
 # A log density where a condition holds, and minus infinity elsewhere.
-require: Op = Op("require", lambda c, x: np.where(c != 0, x, -np.inf)[()],
+require: Op = Op("require", lambda c, x: _where(c, x, -np.inf),
                  lambda r, c, x: (None, 1), lambda c, x: where(c, x, -math.inf), None,
                  lambda c, x: x if _decided(c) else None)
 # Its argument, in a form that no rewrite looks into, so that a derivative by it can be asked for.

@@ -23,7 +23,7 @@ def _scatter(node: Node, values: NDArray[Any], positions: NDArray[Any]) -> Any:
     if np.ndim(values) < 2:
         return np.bincount(positions, np.broadcast_to(values, positions.shape), node.size)
     sums = np.zeros((len(values), node.size))
-    np.add.at(sums, (slice(None), positions), values)
+    np.add.at(sums.T, positions, np.transpose(values))
     return sums
 
 

@@ -30,8 +30,8 @@ for folder in Path(sys.argv[3]).iterdir():
     draws = race["nuts_rs"](case, (built, 0), "diag")(2027).draws
     for wanted in case.reference["score"]:
         name = next(name for name in draws if wanted in (name, name.split("[")[0]))
-        x, error = draws[name], race["array_stats"].mcse(draws[name], method="mean")
-        case.reference["params"][name] = {"mean": x.mean(), "sd": x.std(), "mcse_mean": float(error)}
+        x, error = draws[name], float(race["array_stats"].mcse(draws[name], method="mean"))
+        case.reference["params"][name] = {"mean": x.mean(), "sd": x.std(), "mcse_mean": error}
     (folder / "reference.json").write_text(json.dumps(case.reference))
 """
 

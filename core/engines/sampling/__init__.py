@@ -43,7 +43,7 @@ def _objection(model: Model, settings: Settings) -> str | None:
         if prior.distribution.discrete:
             return f"{name} is a count, and a sampler moves only in real numbers. Use the grid."
         if not prior.distribution.proper and (settings.prior_only or not model.likelihoods):
-            return f"The prior of {name} is improper, so has no draws without data. Give it a proper one."
+            return f"The prior of {name} is improper, and no data pin it down. Use a proper one."
     return None
 
 

@@ -127,6 +127,7 @@ class ChainRun(ABC):
             if not self.walkers:
                 self._begin()
             while left > 0 and not self.finished:
+                self._learn_from_windows()
                 time_left = seconds - (time.perf_counter() - began)
                 affordable = max(min(time_left, 1e3) / self._seconds_for(1), 1)
                 count = int(min(left, affordable, self._until_meeting()))
@@ -206,25 +207,28 @@ class ChainRun(ABC):
             walker.visited.count += count * learning
             if move:
                 self._moves.append(move(chain, done + count - 1))
-        if warming and done + count in self.plan:
-            self._end_window(learning)
-        elif not warming and len(phases[0]) == self._next_review():
-            self._review()
-
-    def _end_window(self, learning: bool) -> None:
-        teams: dict[int, list[Walker]] = {}
-        for walker in self.walkers:
-            teams.setdefault(walker.team, []).append(walker)
-        for team in teams.values():
-            if learning:
-                with np.errstate(all="ignore"):
-                    self._learn(team)
-            elif not self._in_warmup():
+        if warming and not self._in_warmup():
+            for team in self._teams():
                 log_step = mean_log_step(team)
                 for walker in team:
                     walker.set_step(log_step)
+        elif not warming and len(phases[0]) == self._next_review():
+            self._review()
+
+    def _teams(self) -> list[list[Walker]]:
+        teams: dict[int, list[Walker]] = {}
         for walker in self.walkers:
-            walker.visited = Log(np.empty((0, self.target.size)))
+            teams.setdefault(walker.team, []).append(walker)
+        return list(teams.values())
+
+    def _learn_from_windows(self) -> None:
+        """Apart from the draws that filled a window, since it may be cancelled and tried again."""
+        for team in self._teams() if len(self.walkers[0].warmup) in self.plan else ():
+            if team[0].visited.count:
+                with np.errstate(all="ignore"):
+                    self._learn(team)
+                for walker in team:
+                    walker.visited = Log(np.empty((0, self.target.size)))
 
     def _state(self) -> dict[str, object]:
         walkers = [walker.to_record() for walker in self.walkers]
@@ -265,6 +269,7 @@ class ChainRun(ABC):
         run.sample_seconds = fit.sample_seconds
         try:
             run._restore(fit.state)
+            run._check_memory(run.planned)
             saved = fit.state["walkers"]
             run.walkers = [
                 Walker.from_record(run.target, record, chain, cls.figures)

@@ -3,7 +3,8 @@
 Write a level as mean + scale * u. If the rest of the model pulls on it like a Gaussian, then u has
 a known mean and spread given the group's mean and scale, and the sampler moves in u standardised by
 those. With no pull this is the non-centred form; under a strong one it is the centred form. The
-change of variables is exact for any tuning, and the tuning is an input, so choosing compiles nothing.
+change of variables is exact for any tuning, and the tuning is an input, so a choice compiles
+nothing.
 """
 
 from __future__ import annotations
@@ -62,7 +63,7 @@ class Group:
         roots = [[sharpness * entry for entry in row[1:]] for row in self.tuning]
         factor = _block_diagonal([prior.factor for prior in priors])
         factor_columns = _columns(factor)
-        root_columns = _columns(roots)
+        root_columns = _columns([dict(enumerate(row)) for row in roots])
         # The pull is linear - root root' x. In terms of u, its precision is weights' weights.
         weights = [[_dot(r, f) for r in root_columns] for f in factor_columns]
         at_mean = [_dot(column, dict(enumerate(means))) for column in root_columns]
@@ -111,10 +112,10 @@ def _block_diagonal(blocks: list[Matrix]) -> list[Sparse]:
     return rows
 
 
-def _columns(rows: list[Sparse] | Matrix) -> list[Sparse]:
+def _columns(rows: list[Sparse]) -> list[Sparse]:
     columns: list[Sparse] = [{} for _ in rows]
     for i, row in enumerate(rows):
-        for j, entry in row.items() if isinstance(row, dict) else enumerate(row):
+        for j, entry in row.items():
             columns[j][i] = entry
     return columns
 

@@ -93,7 +93,7 @@ _MEND = (
 
 
 def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, int], float]:
-    """The user's starts, keyed by (coordinate, result column). A group's name sets all its levels."""
+    """The user's starts, by (coordinate, result column). A group's name sets all its levels."""
     places: dict[str, list[tuple[int, int]]] = {}
     for block in target.blocks if init else ():
         for k, quantity in enumerate(block.parameter.quantities):
@@ -114,7 +114,7 @@ def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, i
 
 
 def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float]) -> None:
-    """Set coordinates so that results take the wanted values. Each rises with its own coordinate."""
+    """Set coordinates so that results take these values. Each rises with its own coordinate."""
     for block in sorted(target.blocks, key=lambda block: is_dependent(block.prior)):
         chosen = {k: v for k, v in wanted.items() if block.free.start <= k[0] < block.free.stop}
         if not chosen:

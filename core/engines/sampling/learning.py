@@ -52,8 +52,10 @@ def from_slopes(
         return metric.rescaled(factors), change, excess
     # The geometric mean of one covariance and the other's inverse, from their triangular factors.
     metric, trust = metric.rescaled(factors), np.sqrt(_TRUST + size / 10) * np.eye(size)
-    spread = np.linalg.qr(np.concatenate([white / factors, trust]), mode="r")
-    pull = np.linalg.qr(np.concatenate([pulls * factors, trust]), mode="r")
+    spread, pull = (
+        np.asarray(np.linalg.qr(np.concatenate([rows, trust]), mode="r"))
+        for rows in (white / factors, pulls * factors)
+    )
     left, values, _ = np.linalg.svd(pull @ spread.T)
     root = pull.T @ left / np.sqrt(values)
     lengths = np.linalg.svd(root, compute_uv=False)

@@ -65,11 +65,14 @@ class NutsRun(ChainRun):
         if not record or self.crew.stop[0]:
             return None
         path = path[: int(stats[-1, layout.N_STEPS]) + 1].copy()
-        ending = (
-            "divergence" if stats[-1, layout.DIVERGING] else "depth" if chosen < 0 else "u-turn"
+        diverged, at_limit = stats[-1, layout.DIVERGING], chosen < 0
+        return partial(
+            Move,
+            points=path[:, 1:],
+            chosen=-chosen - 1 if at_limit else chosen,
+            ending="divergence" if diverged else "depth" if at_limit else "u-turn",
+            doubling=path[:, 0],
         )
-        chosen = -chosen - 1 if chosen < 0 else chosen
-        return partial(Move, points=path[:, 1:], chosen=chosen, ending=ending, doubling=path[:, 0])
 
     def _learn(self, team: list[Walker]) -> None:
         draws = np.array([walker.visited.rows for walker in team])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -95,8 +95,8 @@ def on_real_line(model: Model, *, prior_only: bool, blend: bool) -> Target:
     space.close_groups()
     terms = space.terms
     for line in () if prior_only else model.likelihoods:
-        distribution = line.distribution.with_nodes(space.values)
-        terms.append((distribution.log_likelihood(line.observed, line.censored), line.observed.dim))
+        moved = replace(line, distribution=line.distribution.with_nodes(space.values))
+        terms.append((moved.log_density, line.observed.dim))
     density = summed(terms)
     free = [space.free[parameter] for parameter in model.parameters]
     tuning = [node for _, group in space.groups for row in group.tuning for node in row]

@@ -1,4 +1,4 @@
-"""The plan of a warm-up: windows that end at fixed counts, where the chains pool what they learnt."""
+"""The plan of a warm-up: windows that end at fixed counts, where the chains pool their draws."""
 
 from __future__ import annotations
 

@@ -112,8 +112,8 @@ class Emitter:
             position = self._slot("i64", self.memory.integer(int(args[1].value)))
             self._scalars[node] = code.load("double", code.offset(self._buffer(args[0]), position))
         elif node.op is STACK:
-            for position, arg in enumerate(args):
-                code.store("double", self._scalar(arg), code.offset(self._buffer(node), position))
+            for place, arg in enumerate(args):
+                code.store("double", self._scalar(arg), code.offset(self._buffer(node), place))
         elif node.op is SCATTER:
             self._scatter(node, *args)
         elif node.op is MATVEC or node.op is VECMAT:

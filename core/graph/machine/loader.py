@@ -14,9 +14,10 @@ llvm.initialize_native_asmprinter()
 _TARGET = llvm.Target.from_triple(llvm.get_process_triple())
 _PROCESSOR = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
 _MACHINES = [_TARGET.create_target_machine(**_PROCESSOR, opt=level, jit=True) for level in (0, 1)]
-# Ordering instructions takes a third of a compile, and the processor reorders them anyway.
-llvm.set_option("chainwatch", "-enable-misched=false")
-llvm.set_option("chainwatch", "-enable-post-misched=false")
+# These take a third of a compile, for no gain: the processor reorders instructions anyway, and the
+# loops already count in the simplest way.
+for _option in ("-enable-misched=false", "-enable-post-misched=false", "-disable-lsr"):
+    llvm.set_option("chainwatch", _option)
 _machine_lock = Lock()
 
 

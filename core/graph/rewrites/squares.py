@@ -98,5 +98,6 @@ def _triangle(columns: NDArray[np.float64]) -> NDArray[np.float64]:
     factor = np.empty((0, width))
     for start in range(0, length, step):
         checkpoint()
-        factor = np.linalg.qr(np.vstack([factor, columns[:, start : start + step].T]), mode="r")
+        stacked = np.vstack([factor, columns[:, start : start + step].T])
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
     return factor

@@ -25,7 +25,8 @@ class Product:
 
     @classmethod
     def of(cls, node: Node, scalar: Node = ONE, weight: Node = ONE) -> Product:
-        factors, masked, pending = [], False, [node]
+        factors: list[Node] = []
+        masked, pending = False, [node]
         while pending:
             node = pending.pop()
             if node.is_data:

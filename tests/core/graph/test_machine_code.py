@@ -148,3 +148,10 @@ def test_bounds_hold_every_value(ops, random):
     values, (low, high) = values[np.isfinite(values)], bounds(nodes[-1])
     slack = 1e-12 * (1 + np.abs(values))
     assert np.all((low - slack <= values) & (values <= high + slack))
+
+
+def test_a_dose_of_zero_leaves_a_curves_gradient_finite():
+    half, hill, dose = variable("half"), variable("hill"), data([0, 1, 5], Dim("rows", 3))
+    rising, falling = (dose / half) ** hill, (half / dose) ** hill
+    curves = rising / (1 + rising) + 1 / (1 + falling) + operations.sqrt(half * dose)
+    agrees([half, hill], total(curves), [2, 0.7])

@@ -10,7 +10,8 @@ from core.settings import Settings
 GLOBE = "W = 6; W ~ Binomial(9, p); p ~ Uniform(0, 1)"
 SCHOOLS = (
     "y = [28, 8, -3, 7, -1, 1, 18, 12]; s = [15, 10, 16, 11, 9, 11, 10, 18];"
-    "y ~ Normal(theta[row], s); theta[row] ~ Normal(mu, tau); mu ~ Normal(0, 5); tau ~ HalfCauchy(5)"
+    "y ~ Normal(theta[row], s); theta[row] ~ Normal(mu, tau);"
+    "mu ~ Normal(0, 5); tau ~ HalfCauchy(5)"
 )
 
 

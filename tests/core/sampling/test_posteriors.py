@@ -19,15 +19,30 @@ TOSSES = "W = 6; W ~ Binomial(9, p); p ~ "
         (GLOBE, "p", 7 / 11, stats.beta(7, 4).std()),
         (TOSSES + "Density(exp(-5 * abs(p - 0.5)), 0, 1)", "p", 0.58583, 0.11913),
         ("W = 0; W ~ Binomial(5, p); p ~ Beta(0.5, 0.5)", "p", 0.08333, 0.10446),
-        ("y = [-1, 0, 1]; y ~ Normal(t[row], 1); t[row] ~ Normal(0, tau); tau ~ HalfNormal(1)", "tau", 0.5756, None),
-        ("y = [10000001, 10000002, 10000003]; y ~ Normal(m, 1); m ~ Flat()", "m", 10000002, 0.57735),
+        (
+            "y = [-1, 0, 1]; y ~ Normal(t[row], 1); t[row] ~ Normal(0, tau); tau ~ HalfNormal(1)",
+            "tau",
+            0.5756,
+            None,
+        ),
+        (
+            "y = [10000001, 10000002, 10000003]; y ~ Normal(m, 1); m ~ Flat()",
+            "m",
+            10000002,
+            0.57735,
+        ),
         ("y = [1e-7, 3e-7]; y ~ Normal(m, 1e-7); m ~ Normal(0, 1)", "m", 2e-7, 0.7071e-7),
         ("y = [3e6, 5e6]; y ~ Poisson(r); r ~ Gamma(1, 1e-6)", "r", 8000001 / 2.000001, 1414.2),
         ("x ~ Normal(0, 1) T[, -2]", "x", stats.truncnorm(-np.inf, -2).mean(), None),
         ("x ~ Normal(0, exp(v / 2)); v ~ Normal(0, 3)", "v", 0, 3),
-        ("x ~ LogNormal(m, s); m ~ Normal(0, 0.2); s ~ Uniform(0, 0.5); u = log(x)", "u", 0, 0.35119),
+        (
+            "x ~ LogNormal(m, s); m ~ Normal(0, 0.2); s ~ Uniform(0, 0.5); u = log(x)",
+            "u",
+            0,
+            0.35119,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_known_posterior(engine, text, name, mean, sd):
     assert_moments(sampled(engine, text), name, mean, sd)
 
@@ -95,15 +110,30 @@ def test_the_form_of_each_group_follows_its_data():
     assert "a is sampled in centred form" in sampled(NUTS, model_of(text, y=y, g=g)).notes[0]
 
 
-def test_as_written_the_funnel_diverges_and_smaller_steps_are_tried_unless_a_target_is_set():
-    def reran(fit):
-        return any("ran again with smaller steps" in note for note in fit.notes)
+def test_as_written_a_funnel_hides_its_neck():
+    blended, plain = (sampled(NUTS, SCHOOLS, reparameterise=choice) for choice in (True, False))
+    assert np.mean(blended.pooled("tau") < 0.3) == pytest.approx(0.06, abs=0.02)
+    assert np.mean(plain.pooled("tau") < 0.3) < 0.02
 
-    automatic = sampled(NUTS, SCHOOLS, reparameterise=False)
-    fixed = sampled(NUTS, SCHOOLS, reparameterise=False, target_accept=0.8)
-    assert reran(automatic) and not reran(fixed)
-    assert fixed.divergences > 8
+
+def test_smaller_steps_are_tried_after_divergences_unless_a_target_is_set():
+    wild = "y = [-1, 1]; y ~ Normal(a, s); a ~ Normal(0, 1000); s ~ Exponential(0.0001)"
+    automatic, fixed = sampled(NUTS, wild), sampled(NUTS, wild, target_accept=0.8)
+    assert any("ran again with smaller steps" in note for note in automatic.notes)
+    assert not any("ran again" in note for note in fixed.notes)
+    assert fixed.divergences > automatic.divergences
     assert [len(chain.draws) for chain in automatic.chains] == [1000] * 4
+
+
+def test_a_latent_value_for_each_row_does_not_collapse_the_noise():
+    y = np.random.default_rng(3).normal(0, 1.5, 40)
+    text = "y ~ Normal(e[row], s); e[row] ~ Normal(0, t); c(s, t) ~ HalfNormal(1)"
+    s, t = np.meshgrid(*[np.linspace(0.002, 4, 1000)] * 2)
+    variance = s**2 + t**2
+    weights = np.exp(-0.5 * (40 * np.log(variance) + y @ y / variance + variance))
+    assert_moments(
+        sampled(NUTS, model_of(text, y=y), draws=4000), "s", np.average(s, weights=weights)
+    )
 
 
 def test_nested_and_correlated_groups_keep_their_prior():

@@ -29,14 +29,14 @@ _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
 def kernel(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
-    return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")  # type: ignore[no-any-return]
+    return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     pass
 
 
@@ -44,7 +44,7 @@ _LANES = _LanesType("lanes")
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
 
