@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 from core.data.table import Table
 from core.diagnostics.selection import Selection, select
 from core.errors import Edit, InputError
+from core.files.project import ENDING
 from core.fit import Fit
 from core.settings import Settings
 from gui.assessor import Assessor
@@ -293,7 +294,7 @@ class Document(QObject):
 
     @property
     def is_project(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() == ".chainwatch"
+        return self.path is not None and self.path.suffix.lower() == ENDING
 
     @property
     def has_costly_fit(self) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from core import kernels
 from core.cli.progress import ProgressBar
@@ -125,7 +126,7 @@ def _located(error: InputError, name: str) -> InputError:
 
 
 def _settings(base: Settings, arguments: Namespace) -> Settings:
-    given = {
+    given: dict[str, Any] = {
         field.name: dict(value) if isinstance(value, list) else value
         for field in fields(Settings)
         if (value := getattr(arguments, field.name, None)) is not None

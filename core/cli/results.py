@@ -107,7 +107,7 @@ class Results:
         outputs = [path for path in files + [path for _, path in self._plots] if path]
         # A project may be saved over itself, since everything in it is kept.
         read = {path.resolve() for path in inputs if path.suffix.lower() != ENDING}
-        written = set()
+        written: set[Path] = set()
         for path in outputs:
             if path.resolve() in read | written:
                 use = "is read by" if path.resolve() in read else "would be written twice by"

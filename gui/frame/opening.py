@@ -131,7 +131,7 @@ class Opening(QObject):
         self._document.jobs.submit(
             "open",
             partial(_read, paths, kinds, reading),
-            lambda found: self._take(found) and then(),
+            lambda found: then() if self._take(found) else None,
             on_error=partial(self._refuse, paths),
             owner=self,
         )

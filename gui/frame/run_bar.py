@@ -72,7 +72,7 @@ class RunBar(QToolBar):
         return button
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and "more" in getattr(self, "commands", ()):
+        if event.type() == QEvent.Type.PaletteChange and self.parentWidget() is not None:
             self._paint_glyphs()
         super().changeEvent(event)
 

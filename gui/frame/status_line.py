@@ -70,7 +70,7 @@ class StatusLine(QStatusBar):
         self._refresh()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_light", ""):
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
             self.verdict.setIcon(dot_icon(self._light))
         super().changeEvent(event)
 
