@@ -52,7 +52,7 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
     sample = points_of(fit, [node])
     if len(sample) * node.size > _VALUES:
         sample = sample.thinned(_VALUES // node.size)
-    notes = ()
+    notes: tuple[str, ...] = ()
     if node.is_data:
         notes = (f"{text} rests on the data alone. To ask about new data, use Predict.",)
     columns = np.ascontiguousarray(evaluated(fit.model, node, sample).T)
@@ -70,8 +70,11 @@ def result_of(fit: Fit, name: str) -> Estimate:
         return Estimate(name, marginal.points, marginal.masses, (), quantity.low, quantity.high)
     sample = draws_of(fit)
     estimate = _estimate(sample, quantity, sample.column(column), False, ())
-    # A Gaussian no longer describes the draws once its impossible ones are gone.
-    return replace(estimate, marginal=marginal if sample.lost < 0.001 else None)
+    if fit.engine == "quap" and marginal:
+        # The draws leave out what the model rules out, and then the Gaussian is not their shape.
+        below, through = marginal.cdf([estimate.values.min(), estimate.values.max()])
+        marginal = marginal if through - below > 1 - 10 / len(sample) else None
+    return replace(estimate, marginal=marginal)
 
 
 def evaluated(model: Model, node: Node, sample: Sample) -> Array:
@@ -112,7 +115,7 @@ def _estimate(
         quantity.low,
         quantity.high,
         is_event=is_event,
-        notes=sample.notes + notes,
+        notes=notes,
     )
 
 

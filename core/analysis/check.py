@@ -143,7 +143,7 @@ def replicate(fit: Fit, outcome: str | None = None) -> Replicates:
     if not usable.all():
         simulated, completed = simulated[usable], completed[usable]
         notes.append(f"{np.sum(~usable):,} draws could not simulate data, and are left out.")
-    return Replicates(target, simulated, completed, np.hstack(expected), (*sample.notes, *notes))
+    return Replicates(target, simulated, completed, np.hstack(expected), tuple(notes))
 
 
 def _some(line: Likelihood, share: float, rng: np.random.Generator) -> Likelihood:

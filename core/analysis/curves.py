@@ -84,6 +84,11 @@ def curves(
     columns.append(_taken(x_column, np.tile(np.arange(size), count)))
     if groups is not None:
         columns.append(_taken(groups, np.repeat(np.arange(count), size)))
+    if target.of_levels & {against, by}:  # each value then belongs to a new level of its own
+        fresh = [f"{NEW_LEVEL} {number}" for number in range(size * count)]
+        columns = [
+            Column.of(c.name, fresh) if held.get(c.name) == NEW_LEVEL else c for c in columns
+        ]
     draws = max(_VALUES // (size * count), 500)
     found = forecast(fit, Table(tuple(columns)), target.name, draws, in_step=not labels)
 
@@ -114,8 +119,8 @@ def curves(
 def usual_axes(fields: list[Field]) -> tuple[str, str]:
     """What to plot against, and what to group by, before the user has chosen."""
     varying = [field for field in fields if field.varies]
-    numbers = [field for field in varying if not field.is_label and not field.is_spread]
-    labels = sorted((f for f in varying if f.is_label), key=lambda field: len(field.choices))
+    numbers = [field for field in varying if not field.is_label and not field.is_minor]
+    labels = sorted((f for f in varying if f.is_label), key=lambda f: (f.is_minor, len(f.choices)))
     against = (numbers or labels or varying or [Field("", "")])[0].name
     few = [field.name for field in labels if field.name != against and len(field.choices) <= 4]
     return against, few[0] if few else ""

@@ -19,6 +19,7 @@ from core.marginals import Marginal
 
 MOST_STEMS = 80
 _CURVE_POINTS = 400
+_SLICES = 2_000
 COMPARE: dict[str, Callable[..., Array]] = {
     "<": np.less,
     "<=": np.less_equal,
@@ -126,16 +127,16 @@ class Estimate:
 
     def highest_density(self, prob: float = 0.89) -> list[Interval]:
         """The narrowest region that holds `prob`: one interval, or one for each mode."""
-        values, weights = self._ordered
         if self.is_discrete:  # by rank, so that neighbours join whatever their spacing
             points, masses = self.masses
             ranks = points if self._is_whole else np.arange(len(points), dtype=float)
             runs = highest_density_regions(ranks, prob, masses, discrete=True)
             return [(float(a), float(b)) for a, b in points[np.searchsorted(ranks, runs)]]
-        regions = highest_density_regions(
-            values, prob, weights, low=self.low, high=self.high, ess=self._independent
+        if self.marginal:
+            return _densest(self.marginal, prob)
+        return highest_density_regions(
+            self.values, prob, self.weights, low=self.low, high=self.high, ess=self._independent
         )
-        return [self.marginal.hpdi(prob)] if self.marginal and len(regions) == 1 else regions
 
     def between(self, low: float = -math.inf, high: float = math.inf) -> Estimate:
         """The event that the number lies from `low` to `high`, both included."""
@@ -177,6 +178,23 @@ class Estimate:
     def __repr__(self) -> str:
         figures = f"{self.mean:.4g}" if self.is_event else f"mean {self.mean:.4g}, sd {self.sd:.3g}"
         return f"Pr({self.name}) = {figures}" if self.is_event else f"{self.name}: {figures}"
+
+
+def _densest(marginal: Marginal, prob: float) -> list[Interval]:
+    """Cut the distribution into slices of equal mass, and keep the thinnest."""
+    edges = marginal.quantile(np.linspace(0, 1, _SLICES + 1))
+    widths = np.diff(edges)
+    kept = widths <= np.quantile(widths, prob, method="inverted_cdf")
+    runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
+    # A level stretch breaks up by rounding; only a clear valley parts two pieces.
+    pieces = [runs[0]]
+    for run in runs[1:]:
+        if widths[pieces[-1][1] : run[0]].max() > 1.05 * widths[kept].max():
+            pieces.append(run)
+        else:
+            pieces[-1] = np.array([pieces[-1][0], run[1]])
+    found = [(float(edges[a]), float(edges[b])) for a, b in pieces]
+    return found if len(found) > 1 else [marginal.hpdi(prob)]
 
 
 def event(name: str, probability: float) -> Estimate:

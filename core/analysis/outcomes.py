@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -87,11 +88,33 @@ class Outcome:
     def inputs(self) -> dict[str, Column]:
         """What the lines read, in the order met; missing on the rows of a line that does not."""
         found = [inputs(self.model, line) for line in self.lines]
-        return {
+        direct = {
             name: replace(column, values=np.concatenate(self._parts(found, name)))
             for each in found
             for name, column in each.items()
         }
+        return direct | {name: each for name, each in self._level_columns() if name not in direct}
+
+    @cached_property
+    def of_levels(self) -> frozenset[str]:
+        """The inputs that describe a level, and so matter only for one that the fit never saw."""
+        return frozenset(self.inputs).difference(*(inputs(self.model, x) for x in self.lines))
+
+    def _level_columns(self) -> Iterator[tuple[str, Column]]:
+        table, lines = self.model.table, self.model.lines
+        declared = {
+            name.text: line for line in lines for name in line.names if line.role != "observed"
+        }
+        pending = [(name, False) for line in self.lines if line.line for name in line.line.uses]
+        seen = set(pending)
+        while pending and table is not None:
+            name, is_of_level = pending.pop(0)
+            if line := declared.get(name):
+                beneath = [(used, is_of_level or bool(line.indices)) for used in line.uses]
+                pending += [each for each in beneath if each not in seen]
+                seen.update(beneath)
+            elif is_of_level and name in table.names:
+                yield name, Column(name, table[name].values[self.rows], table[name].labels)
 
     def _parts(self, found: list[dict[str, Column]], name: str) -> list[Array]:
         return [

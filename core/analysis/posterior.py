@@ -10,7 +10,6 @@ import numpy as np
 
 from core.cancel import checkpoint
 from core.engines.points import weighted_points
-from core.engines.sampling.rewrites import log_likelihood, log_prior
 from core.errors import Refusal
 from core.fit import Array, Fit
 from core.graph import Node
@@ -27,13 +26,6 @@ class Sample:
     parts: tuple[Array, ...]
     weights: Array | None = None  # only masses have them; they sum to 1
     is_markov: bool = False
-    lost: float = 0.0  # the share of an approximation's draws that were impossible
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        amount = f"{self.lost:.1%}" if self.lost >= 0.001 else "under 0.1%"
-        note = f"Of the approximation's draws, {amount} are impossible here, and are left out."
-        return (note,) if self.lost else ()
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
@@ -67,7 +59,7 @@ class Sample:
             rows = np.searchsorted(through, (np.arange(most) + 0.5) / most * through[-1])
             return Sample((self.points[rows],), np.full(most, 1 / most))
         step = -(-len(self) // most)
-        return Sample(tuple(part[::step] for part in self.parts), None, self.is_markov, self.lost)
+        return Sample(tuple(part[::step] for part in self.parts), None, self.is_markov)
 
 
 def model_of(fit: Fit, purpose: str) -> Model:
@@ -91,10 +83,7 @@ def observed_model_of(fit: Fit, purpose: str) -> Model:
 
 
 def draws_of(fit: Fit) -> Sample:
-    """The fit's draws, less any of a quadratic approximation that the model rules out."""
     sample = Sample(tuple(c.draws for c in fit.chains if len(c.draws)), None, fit.is_markov)
-    if fit.engine == "quap" and fit.model is not None and len(sample):
-        sample = _possible(sample, fit.model, fit.settings.prior_only)
     if len(sample) < _LEAST_DRAWS:
         raise Refusal(
             f"The fit has {len(sample)} draws to work with, which is too few.",
@@ -109,32 +98,6 @@ def points_of(fit: Fit, nodes: Sequence[Node]) -> Sample:
     return draws_of(fit) if weighted is None else Sample((weighted[0],), weighted[1])
 
 
-def at_points(model: Model, scalars: Sequence[Node], sample: Sample) -> Array:
-    """A column for each scalar, such as a sum over all rows of the data, by machine code."""
-    from core.graph.compile import compile_function
-
-    inputs = [parameter.node for parameter in model.parameters]
-    function = compile_function(inputs, scalars)
-    rows = sum(len(likelihood.rows) for likelihood in model.likelihoods)
-    results = []
-    for block in sample.blocks(function.input_size + rows // 2):
-        bound = model.bind(block)
-        results.append(function(np.hstack([block[:, :0], *(bound[node] for node in inputs)])))
-    return np.concatenate(results)
-
-
 def generator(fit: Fit) -> np.random.Generator:
     """The same numbers each time for one fit, and not the ones that made its draws."""
     return np.random.default_rng([abs(fit.settings.seed or 0), 1])
-
-
-def _possible(sample: Sample, model: Model, prior_only: bool) -> Sample:
-    parameter = np.array([quantity.is_parameter for quantity in model.quantities])
-    low, high = np.array([(q.low, q.high) for q in model.quantities]).T
-    # Densities may take a parameter's bounds for granted, so those are tested apart.
-    points = sample.points
-    inside = Sample((points[((points >= low) & (points <= high))[:, parameter].all(axis=1)],))
-    if len(inside):
-        density = log_prior(model) if prior_only else log_prior(model) + log_likelihood(model)
-        inside = Sample((inside.points[at_points(model, [density], inside)[:, 0] > -np.inf],))
-    return Sample(inside.parts, lost=1 - len(inside) / len(sample))

@@ -27,7 +27,7 @@ from core.data.table import Column, Table
 from core.distributions import FAMILIES
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
-from core.graph import Node, data, variable, variables
+from core.graph import Node, data, variable
 from core.graph.nodes import compute
 from core.language.new_data import NewData, at
 from core.language.observations import at_elements
@@ -39,6 +39,7 @@ from core.simulate import draw_priors, simulate_outcomes
 
 _DRAWS = 20_000
 _OUTCOMES = 60_000  # simulated for a single prediction, several from each draw if need be
+_MOST_COPIES = 300
 _VALUES = 2_000_000
 _LEAST_DRAWS = 500
 _MOST_COUNTS = 150
@@ -101,14 +102,13 @@ def predict(
     sample = _sample(fit, new, _DRAWS)
     rng = generator(fit)
     given = draw_priors(new.unseen, target.model.bind(sample.points), len(sample), rng)
-    notes = sample.notes + _unseen_notes(new)
+    notes = _unseen_notes(new)
     low, high = own_scale(line, np.array(line.distribution.limits()))
     lengths = sample.chain_lengths
 
     means = _expected(line, given, len(sample))[:, 0]
-    copies = -(-_OUTCOMES // len(sample))
-    repeated = {node: np.repeat(given[node], copies, axis=0) for node in _needed(line, given)}
-    drawn = simulate_outcomes(line, repeated, rng)[:, 0]
+    copies = min(-(-_OUTCOMES // len(sample)), _MOST_COPIES)
+    drawn = np.hstack([simulate_outcomes(line, given, rng) for _ in range(copies)]).ravel()
     possible = np.isfinite(drawn)
     _require_possible(target, possible)
     expected = None
@@ -172,7 +172,7 @@ def forecast(
         for part in parts:
             stream = deepcopy(rng) if in_step else rng
             drawn[:, part.rows] = own_scale(line, simulate_outcomes(part, given, stream))
-    notes = sample.notes + _unseen_notes(lines)
+    notes = _unseen_notes(lines)
     possible = ~np.isnan(drawn).any(axis=0)
     expected[:, ~possible] = np.nan
     _require_possible(target, possible.any(keepdims=True))
@@ -227,14 +227,8 @@ def _sample(fit: Fit, new: NewData, most: int) -> Sample:
     )
 
 
-def _needed(line: Likelihood, given: Mapping[Node, Array]) -> list[Node]:
-    # With no variable at all, the number of draws would be lost.
-    return variables(line.distribution.nodes) or list(given)[:1]
-
-
 def _expected(line: Likelihood, given: Mapping[Node, Array], draws: int) -> Array:
     shape = draws, len(line.rows)
-    given = {node: given[node] for node in _needed(line, given)}
     if line.categories is None and line.transform.name in (None, "standardize", "center"):
         return own_scale(line, expected_value(line.distribution, given, shape))
     if line.transform.name in ("log", "log10") and is_family(line.distribution, "Normal"):

@@ -7,16 +7,19 @@ It asks how far each posterior moves when the prior, or the likelihood, is raise
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.posterior import at_points, draws_of, observed_model_of
+from core.analysis.posterior import Sample, draws_of, observed_model_of
 from core.cancel import checkpoint
 from core.engines.sampling.rewrites import log_likelihood
 from core.errors import Refusal
 from core.fit import Array, Fit
-from core.graph import add_all, total, variables
+from core.graph import Node, add_all, total, variables
+from core.graph.compile import compile_function
+from core.model import Model
 
 THRESHOLD = 0.05
 _DRAWS = 10_000
@@ -52,13 +55,22 @@ def power_scale(fit: Fit) -> list[Sensitivity]:
         if not (prior.parameters[0].node.dim and variables(prior.distribution.nodes))
     ]
     log_prior = add_all([total(prior.log_density) for prior in chosen])
-    logs = at_points(model, [log_prior, log_likelihood(model)], sample).T
+    logs = _at_points(model, [log_prior, log_likelihood(model)], sample).T
     found = []
     for name, values in zip(fit.names, sample.points.T, strict=True):
         checkpoint()
         if np.isfinite(values).all() and values.min() < values.max():
             found.append(Sensitivity(name, *map(float, sensitivity(values, logs))))
     return found
+
+
+def _at_points(model: Model, scalars: Sequence[Node], sample: Sample) -> Array:
+    """By machine code, since a log likelihood sums over every row of the data."""
+    inputs = [parameter.node for parameter in model.parameters]
+    function = compile_function(inputs, scalars)
+    rows = sum(len(likelihood.rows) for likelihood in model.likelihoods)
+    bound = map(model.bind, sample.blocks(function.input_size + rows // 2))
+    return np.concatenate([function(np.hstack([each[node] for node in inputs])) for each in bound])
 
 
 def sensitivity(values: Array, logs: Array) -> Array:

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.analysis.outcomes import Outcome, is_family, trials_of
+from core.analysis.outcomes import Outcome, is_family, outcomes_of, trials_of
 from core.data.cells import TRUTH
 from core.data.table import Column, Table
 from core.errors import InputError
 from core.graph import variables
 from core.language import syntax
-from core.language.new_data import groups, inputs
+from core.language.new_data import groups
 from core.language.places import categories, label_number
 from core.language.wording import listed, nearest, number_text
 from core.model import Model
@@ -24,8 +24,10 @@ TRIALS = "trials"
 NEW_LEVEL = "(a new one)"
 _FEW = 6  # a column with no more values than this is offered as a choice
 
-_ITEM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\([^()]*\)|[^,])+""")
-_PAIR = re.compile(r"(`[^`]*`|(?:\([^()]*\)|[^<>=])+?)\s*(<=|>=|==|<|>|=)\s*(.*)", re.DOTALL)
+_PAIR = re.compile(
+    r"""\s*(`[^`]*`|(?:\([^()]*\)|[^<>=,])+?)\s*(<=|>=|==|<|>|=)\s*("(?:[^"]|"")*"|[^,]*?)\s*(?:,|$)"""
+)
+_BARE = re.compile(r"[\w .+-]+|[\w ]*\([\w ,.=]*\)")
 _SENTENCE = re.compile(
     r"(at least |at most |exactly )?(\d+)( or more| or fewer| or less)? (?:of|in) the next (\d+)",
     re.IGNORECASE,
@@ -40,7 +42,7 @@ class Field:
     is_label: bool = False  # there is nothing between its values
     is_group: bool = False
     varies: bool = True
-    is_spread: bool = False  # it is an argument such as a known sd, and so no predictor of the mean
+    is_minor: bool = False  # a known sd, or a fact about a level: seldom worth plotting against
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,17 @@ def read_request(text: str) -> Request:
         return Request({TRIALS: trials}, ("", signs.get(before or after, "<="), count))
     values: dict[str, str] = {}
     test = None
-    for item in filter(None, map(str.strip, _ITEM.findall(text))):
-        pair = _PAIR.fullmatch(item)
+    rest = text.strip()
+    while rest:
+        pair = _PAIR.match(rest)
         if pair is None or not pair[3]:
             raise InputError(
-                f"{item} is not a name with a value.",
+                f"{rest.split(',')[0] or rest} is not a name with a value.",
                 "Write x=6, g=A. Use a point for decimals, and quotes round a label with a comma.",
             )
-        name, value = pair[1].strip("`"), pair[3]
-        value = value[1:-1] if value[0] == value[-1] and value[0] in "\"'" else value
+        name, value, rest = pair[1].strip("`"), pair[3], rest[pair.end() :].strip()
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+            value = value[1:-1].replace('""', '"')
         if name in values or (test and pair[2] != "="):
             raise InputError(f"{name} is given twice.", "Keep one.")
         if pair[2] == "=":
@@ -79,14 +83,14 @@ def read_request(text: str) -> Request:
 def write_request(request: Request) -> str:
     items = [(name, "=", value) for name, value in request.values.items()]
     return ", ".join(
-        f"{name if _is_plain(name) else f'`{name}`'} {sign} "
-        + (f'"{value}"' if "," in value else value)
+        f"{name if _BARE.fullmatch(name) else f'`{name}`'} {sign} {_quoted(value)}"
         for name, sign, value in ([*items, request.test] if request.test else items)
     )
 
 
-def _is_plain(name: str) -> bool:
-    return re.search("[,<>=]", re.sub(r"\([^()]*\)", "", name)) is None
+def _quoted(value: str) -> str:
+    is_bare = _BARE.fullmatch(value) and "," not in value
+    return value if is_bare else '"' + value.replace('"', '""') + '"'
 
 
 def fields_of(outcome: Outcome) -> list[Field]:
@@ -108,7 +112,9 @@ def fields_of(outcome: Outcome) -> list[Field]:
     later = {part.text for parts in arguments for part in parts if isinstance(part, syntax.Name)}
     fields = [
         replace(
-            field, varies=field.varies and field.name != counted_in, is_spread=field.name in later
+            field,
+            varies=field.varies and field.name != counted_in,
+            is_minor=field.name in later or field.name in outcome.of_levels,
         )
         for field in fields
     ]
@@ -175,7 +181,7 @@ def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:
     """One row. A name that the prediction cannot use is a mistake, never passed over."""
     model = outcome.model
     known = {line.name for line in model.lines if line.role == "data"}
-    known.update(name for line in model.likelihoods for name in inputs(model, line))
+    known.update(name for each in outcomes_of(model).values() for name in each.inputs)
     squeezed = {name.replace(" ", ""): name for name in known}
     counts = outcome.is_binary or outcome.trials is not None
     columns = {}

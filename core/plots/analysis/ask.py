@@ -12,7 +12,7 @@ import numpy as np
 from core.analysis.ask import ask_each
 from core.analysis.estimate import Estimate
 from core.analysis.odds import Odds, Subject, odds, subject_of
-from core.diagnostics.digits import supported
+from core.diagnostics.digits import UNDEFINED, supported
 from core.diagnostics.intervals import Interval
 from core.errors import Refusal
 from core.fit import Array, Fit
@@ -173,7 +173,7 @@ def _hypothesis(found: Answer) -> Exhibit:
         probability(weighed.prior),
         rounded(weighed.prior_odds, 3 if weighed.prior.mcse else 4),
         probability(event),
-        rounded(weighed.posterior_odds, 3 if event.mcse else 4),
+        rounded(weighed.posterior_odds, 3 if event.mcse else 4) if event.mean < 1 else UNDEFINED,
         factor,
     )
     table = Numbers((*header, "Bayes factor"), [row])
