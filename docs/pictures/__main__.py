@@ -85,7 +85,9 @@ class Camera:
     def _shrink(self, name: str) -> None:
         path = self.folder / f"{name}.png"
         with Image.open(path) as picture:
-            few_colours = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+            few_colours = picture.convert("RGB").quantize(
+                256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE
+            )
         few_colours.save(path, optimize=True)
         print(path.name, flush=True)
 

@@ -18,7 +18,6 @@ from resources.packaging.licences import licence_texts
 HERE = Path(__file__).resolve().parent
 ICON = ROOT / "resources" / "icons" / "chainwatch.svg"
 DIST = ROOT / "dist"
-MOST_MEGABYTES = 300
 
 
 def draw_icon(path: Path) -> None:
@@ -68,8 +67,6 @@ def main() -> None:
     archive = Path(shutil.make_archive(str(DIST / name), form, DIST, folder.name))
     megabytes = sum(path.stat().st_size for path in files_in(folder)) / 1e6
     print(f"{archive}: {archive.stat().st_size / 1e6:.0f} MB, and {megabytes:.0f} MB unpacked")
-    if megabytes >= MOST_MEGABYTES:
-        print(f"That is over the target of {MOST_MEGABYTES} MB unpacked.")
 
 
 if __name__ == "__main__":

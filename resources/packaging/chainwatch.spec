@@ -8,14 +8,14 @@ ROOT = Path(SPECPATH).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from core import __version__
-from resources.packaging.contents import EXCLUDED_MODULES, data_files, own_modules, trimmed, without_orphans
+from resources.packaging.contents import EXCLUDED_MODULES, data_files, hidden_modules, trimmed, without_orphans
 
 ICON = str(ROOT / "build" / "chainwatch.png")
 
 analysis = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
-    hiddenimports=own_modules(),
+    hiddenimports=hidden_modules(),
     datas=data_files() + [found for name in ("ziamath", "ziafont", "latex2mathml") for found in collect_data_files(name)],
     excludes=EXCLUDED_MODULES,
     # numba caches a function only if it can find the function's source file.

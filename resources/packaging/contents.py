@@ -64,11 +64,11 @@ def without_orphans(binaries: list[Entry]) -> list[Entry]:
     return [entry for entry in binaries if not is_system(entry) or entry[0] in needed]
 
 
-def own_modules() -> list[str]:
-    """All of them, since engines, plots and tabs are imported by name."""
+def hidden_modules() -> list[str]:
+    """Ours, since engines, plots and tabs are imported by name; and one that numba's C imports."""
     paths = [path for package in ("core", "gui") for path in (ROOT / package).rglob("*.py")]
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
-    return ["resources", *(name.removesuffix(".__init__") for name in names)]
+    return ["resources", "numba._devicearray", *(name.removesuffix(".__init__") for name in names)]
 
 
 def data_files() -> list[tuple[str, str]]:
