@@ -24,10 +24,15 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 @dataclass(frozen=True)
 class Advice:
+    engine: str  # for Auto, the one that it chose
     level: Literal["good", "caution", "bad"]  # bad: it cannot fit this model
     why: str
     seconds: float | None = None
     cost: str = ""  # the grid's size, as a power
+
+    @property
+    def time(self) -> str:
+        return "" if self.seconds is None else f"about {time_text(self.seconds)}"
 
 
 def advise(model: Model, settings: Settings) -> Iterator[dict[str, Advice]]:
@@ -38,7 +43,7 @@ def advise(model: Model, settings: Settings) -> Iterator[dict[str, Advice]]:
     def with_auto() -> dict[str, Advice]:
         chosen = advice[choice.engine.name]
         why = chosen.why if chosen.level == "bad" else choice.reason
-        return {"auto": Advice(chosen.level, why, chosen.seconds), **advice}
+        return {"auto": Advice(chosen.engine, chosen.level, why, chosen.seconds), **advice}
 
     yield with_auto()
     for name in ENGINES:
@@ -50,22 +55,22 @@ def advise(model: Model, settings: Settings) -> Iterator[dict[str, Advice]]:
 def _from_form(name: str, model: Model, settings: Settings) -> Advice:
     cost = grid_cost(model, settings) if name == "grid" else ""
     if objection := ENGINES[name].objection(model, settings):
-        return Advice("bad", objection, cost=cost)
+        return Advice(name, "bad", objection, cost=cost)
     size, jumps = len(unknowns(model)), has_jumps(model, settings.prior_only)
     if name == "exact":
-        return Advice("good", "The prior is conjugate, so the answer has no error at all.")
+        return Advice(name, "good", "The prior is conjugate, so the answer has no error at all.")
     if name == "grid":
         few = "One parameter is" if size == 1 else f"{size} parameters are"
-        return Advice("good", f"{few} few enough to try every value.", cost=cost)
+        return Advice(name, "good", f"{few} few enough to try every value.", cost=cost)
     if name == "metropolis":
         if size > _METROPOLIS_PARAMETERS:
-            return Advice("caution", f"A random walk crawls through {size:,} parameters.")
-        return Advice("good", "It needs no gradient, and the parameters are few.")
+            return Advice(name, "caution", f"A random walk crawls through {size:,} parameters.")
+        return Advice(name, "good", "It needs no gradient, and the parameters are few.")
     if jumps:
-        return Advice("caution", "The density has jumps, which a gradient cannot see.")
+        return Advice(name, "caution", "The density has jumps, which a gradient cannot see.")
     if name == "quap":
-        return Advice("good", "The posterior has one smooth peak.")
-    return Advice("good", "The density is smooth, so its gradient can guide the chains.")
+        return Advice(name, "good", "The posterior has one smooth peak.")
+    return Advice(name, "good", "The density is smooth, so its gradient can guide the chains.")
 
 
 def _after_trial(advice: Advice, model: Model, settings: Settings) -> Advice:

@@ -50,6 +50,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    prob: float  # the width of the intervals
     entries: tuple[Entry, ...] = ()
     refusals: tuple[str, ...] = ()  # from engines that seemed to suit, until they ran
     running: str = ""  # the title of the engine at work
@@ -65,6 +66,14 @@ class Comparison:
             ),
         )
 
+    @property
+    def headline(self) -> str:
+        if not self.entries:
+            return ""
+        if self.reference.fit.engine == "exact":
+            return "The reference is the exact posterior."
+        return f"With no exact posterior, the reference is {self.reference.title}."
+
     def distance(self, entry: Entry, name: str) -> float:
         """The largest gap between two probabilities of lying below a value (Kolmogorov's)."""
         x = np.concatenate([each.quantile(name, _LEVELS) for each in (entry, self.reference)])
@@ -77,7 +86,7 @@ def _is_users_grid(fit: Fit) -> bool:
 
 def compare_engines(model: Model, settings: Settings, prob: float) -> Iterator[Comparison]:
     """The comparison so far, before each engine runs and once they all have."""
-    so_far = Comparison()
+    so_far = Comparison(prob)
     for name, engine in ENGINES.items():
         if engine.objection(model, settings) is not None:
             continue

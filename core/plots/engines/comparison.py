@@ -21,7 +21,7 @@ def _colour_of(engine: str) -> Colour:
 
 
 @np.errstate(all="ignore")
-def comparison_figure(comparison: Comparison, name: str, prob: float) -> Figure:
+def comparison_figure(comparison: Comparison, name: str) -> Figure:
     """Its `numbers` are the table, as text."""
     best = comparison.reference
     span, discrete = span_of(best.fit, name), quantity_of(best.fit, name).discrete
@@ -45,11 +45,11 @@ def comparison_figure(comparison: Comparison, name: str, prob: float) -> Figure:
         [panel],
         caption=" ".join(comparison.refusals),
         name="engines",
-        numbers=_table(comparison, name, prob),
+        numbers=_table(comparison, name),
     )
 
 
-def _table(comparison: Comparison, name: str, prob: float) -> Numbers:
+def _table(comparison: Comparison, name: str) -> Numbers:
     best = comparison.reference
     scale = best.summary.figures(name)["sd"]
     places = max(0, 2 - math.floor(math.log10(scale))) if scale and scale > 0 else 3
@@ -71,5 +71,5 @@ def _table(comparison: Comparison, name: str, prob: float) -> Numbers:
                 "–" if rate is None else f"{float(f'{rate:.2g}'):,.0f}",
             )
         )
-    interval = f"{100 * prob:g}% interval"
+    interval = f"{100 * comparison.prob:g}% interval"
     return Numbers(("Engine", "Mean", "SD", interval, "Distance", "Time", "ESS a second"), rows)

@@ -25,20 +25,8 @@ from core.plots.figure import Axis, Bars, Figure, Line, Mark, Panel, Points, Tex
 from core.running import fit_model
 from core.settings import GridRange, Settings
 
-VIEWS = {
-    "bayes": "Prior × likelihood",
-    "draws": "Resampled draws",
-    "heat": "Heat map",
-    "cost": "Cost",
-}
-_MOST_POINTS = {1: 10_000, 2: 1_000, 3: 100, 4: 30}  # so that the slider keeps up
 _COSTED = 8  # parameters
 _BINS = 50
-
-
-def most_points(model: Model) -> int:
-    continuous = sum(not quantity.discrete for quantity in unknowns(model))
-    return _MOST_POINTS.get(continuous, _MOST_POINTS[1])
 
 
 def lesson_ranges(model: Model, prior_only: bool, points: int) -> dict[str, GridRange]:
@@ -55,7 +43,7 @@ def lesson_ranges(model: Model, prior_only: bool, points: int) -> dict[str, Grid
 def grid_lesson(
     model: Model, prior_only: bool, view: str, names: Sequence[str], points: int, stems: bool
 ) -> Figure:
-    """`names` are two parameters; all but the heat map show the first."""
+    """`view` is "bayes", "draws", "heat" or "cost". Only the heat map uses both `names`."""
     settings = Settings(engine="grid", seed=1, prior_only=prior_only)
     objection = ENGINES["grid"].objection(model, settings)
     if view == "cost" or len(unknowns(model)) > GRID_PARAMETERS:

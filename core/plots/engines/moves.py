@@ -60,13 +60,9 @@ def backdrop_of(model: Model, prior_only: bool, names: Sequence[str]) -> Backdro
     return Backdrop(model, tuple(names), spans, *curve_of(best, names[0], spans[0]), label, lines)
 
 
-def moves_of(fit: Fit, chain: int) -> list[Move]:
-    return [move for move in fit.moves if move.chain == chain]
-
-
-def move_figures(fit: Fit, chain: int, backdrop: Backdrop) -> Iterator[Figure]:
+def move_figures(fit: Fit, moves: Sequence[Move], backdrop: Backdrop) -> Iterator[Figure]:
     """The latest moves, as the frames of an animation."""
-    return (move_figure(fit, move, backdrop) for move in moves_of(fit, chain)[-_FRAMES:])
+    return (move_figure(fit, move, backdrop) for move in moves[-_FRAMES:])
 
 
 def posterior_figure(backdrop: Backdrop, caption: str) -> Figure:

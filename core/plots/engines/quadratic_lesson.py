@@ -18,7 +18,6 @@ from core.plots.figure import Axis, Figure, Line, Mark, Panel, Points, Rule, Seg
 from core.running import fit_model
 from core.settings import Settings
 
-VIEWS = {"peak": "Climb, parabola, Gaussian", "data": "With more data"}
 _DEPTH = 8.0  # of log density, shown below the peak
 
 
@@ -30,6 +29,7 @@ def _fitted(model: Model, prior_only: bool, times: int) -> Fit:
 
 @np.errstate(all="ignore")
 def quadratic_lesson(model: Model, prior_only: bool, view: str, name: str) -> Figure:
+    """`view` is "peak", for the three steps, or "data", for the data counted again."""
     fit = _fitted(model, prior_only, 1)
     truth = truth_of(fit, name)
     if view == "peak":

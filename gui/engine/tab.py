@@ -1,0 +1,59 @@
+"""The tab's layout: engines on the left; settings, and the views that teach, on the right."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from gui.document import Document
+from gui.engine.cards import EngineCards
+from gui.engine.compare_view import CompareView
+from gui.engine.lesson_views import GridView, QuadraticView
+from gui.engine.settings_panel import SettingsPanel
+from gui.engine.watch_view import WatchView
+from gui.widgets import ViewBar, scrolling
+
+_CARDS_WIDTH = 396
+
+
+class EngineTab(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._engine = ""
+        self.cards = EngineCards(document)
+        self.settings = SettingsPanel(document)
+        self.compare = CompareView(document)
+        self.grid = GridView(document)
+        self.quadratic = QuadraticView(document)
+        self.watch = WatchView(document)
+        self.bar = ViewBar()
+        self.views = QStackedWidget()
+        for view in (self.compare, self.grid, self.quadratic, self.watch):
+            self.bar.addTab(view.title)
+            self.views.addWidget(view)
+
+        side = scrolling(self.cards)
+        side.setFixedWidth(round(_CARDS_WIDTH * max(self.fontMetrics().height() / 17, 1)))
+        right = QVBoxLayout()
+        right.setSpacing(6)
+        right.addWidget(self.settings)
+        right.addWidget(self.bar)
+        right.addWidget(self.views, 1)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(12, 10, 12, 10)
+        row.setSpacing(12)
+        row.addWidget(side)
+        row.addLayout(right, 1)
+
+        self.bar.currentChanged.connect(self.views.setCurrentIndex)
+        self.cards.advised.connect(self.settings.take_advice)
+        document.settings_changed.connect(self._follow_engine)
+        self._follow_engine()
+
+    def _follow_engine(self) -> None:
+        """Choosing an engine brings up the view that shows it at work."""
+        if self._document.settings.engine != self._engine:
+            self._engine = self._document.settings.engine
+            views = (self.grid, self.quadratic, self.watch)
+            view = next((view for view in views if self._engine in view.engines), self.compare)
+            self.bar.setCurrentIndex(self.views.indexOf(view))
