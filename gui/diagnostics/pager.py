@@ -32,6 +32,9 @@ class Pager(QWidget):
         self._total, self._size = total, max(size, 1)
         self._go(self._first)
 
+    def rewind(self) -> None:
+        self._go(0)
+
     def go_to(self, item: int) -> None:
         before = self._first
         self._go(item)

@@ -84,6 +84,11 @@ class ViewsPanel(QWidget):
         column.addWidget(under)
         column.addWidget(self.view, 1)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the plot has caught up with the fit."""
+        return not self._stale and not self._document.jobs.busy(owner=self)
+
     def show_kind(self, name: str) -> None:
         self._chosen = name
         self._offer_kinds()
@@ -92,6 +97,7 @@ class ViewsPanel(QWidget):
     def set_names(self, names: list[str] | None) -> None:
         if names != self._names:
             self._names = names
+            self.pager.rewind()
             self._redraw()
 
     def reveal(self, name: str) -> None:
@@ -99,7 +105,7 @@ class ViewsPanel(QWidget):
         if self._names and name in self._names:
             self._to_reveal = name
             self.pager.go_to(self._names.index(name))
-            if not self._document.jobs.busy(_JOB, self):
+            if self.is_current:
                 self._scroll_to_revealed()
 
     def showEvent(self, event: QShowEvent) -> None:

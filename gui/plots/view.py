@@ -31,6 +31,8 @@ from gui.plots.picture import Picture
 from gui.theme import is_dark
 from gui.widgets import plain_tooltip
 
+pg.setConfigOption("exitCleanup", False)  # it walks every object in the process
+
 _STREAMING_SECONDS = 0.3
 _SETTLE_MS = 700
 _Identity = tuple[str | int, str, str]
@@ -191,6 +193,10 @@ class FigureView(pg.GraphicsView):
     def _new_look(self) -> Look:
         font = QFontInfo(QApplication.font())
         return Look(font.family(), font.pixelSize(), is_dark(), self.compact)
+
+    def close(self) -> bool:
+        """pyqtgraph's own deletes the viewport, while events may still be on their way to it."""
+        return QGraphicsView.close(self)
 
     def sizeHint(self) -> QSize:
         return QSize(220, 80) if self.compact else QSize(480, 300)

@@ -7,6 +7,7 @@ import numpy as np
 from core.data.table import Column, Table
 from core.diagnostics.findings import name_some
 from core.files.report.markup import facts, table, tag
+from core.language.new_data import inputs
 from core.model import LeftOut, Model
 
 _MOST_COLUMNS, _MOST_ROWS_NAMED = 40, 60
@@ -24,7 +25,11 @@ def data_section(model: Model) -> list[str]:
         return [tag("p", typed, f" {model.rows}." if model.rows.used > 1 else "")]
     edited = ", edited in Chainwatch" if source.edited else ""
     used = model.rows.reasons == LeftOut.USED
-    columns = [_describe(column, used) for column in source.columns[:_MOST_COLUMNS]]
+    # The other columns may hold names or notes that are not meant for the report's readers.
+    read = {name for each in model.likelihoods for name in inputs(model, each)}
+    read |= {each.outcome.name for each in model.likelihoods if each.outcome}
+    in_model = [column for column in source.columns if column.name in read]
+    columns = [_describe(column, used) for column in in_model[:_MOST_COLUMNS]]
     parts: list[str] = [
         tag(
             "p",
@@ -33,8 +38,8 @@ def data_section(model: Model) -> list[str]:
         ),
         table(("column", "missing", "in the rows used"), columns),
     ]
-    if len(source.columns) > _MOST_COLUMNS:
-        parts.append(tag("p", f"The first {_MOST_COLUMNS} of {len(source.columns):,} columns."))
+    if len(in_model) > _MOST_COLUMNS:
+        parts.append(tag("p", f"The first {_MOST_COLUMNS} of {len(in_model):,} columns."))
     if not used.all():
         left_out = {
             why: np.flatnonzero(model.rows.reasons == code) for code, why in _REASONS.items()

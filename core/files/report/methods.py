@@ -63,7 +63,7 @@ def methods_paragraph(whole: Fit, fit: Fit, summary: Summary, verdict: Verdict) 
     else:
         sentences = [f"Draws made by another program were assessed in {program}."]
     if fit.model and (fit.model.table or fit.model.rows.used > 1):
-        sentences.append(f"The data had {fit.model.rows}.")
+        sentences.append(f"The analysis used {str(fit.model.rows).replace(' used', '')}.")
     if fit.is_markov:
         seed = whole.settings.seed
         sentences.append(f"We ran {_chains(whole)}{'' if seed is None else f' (seed {seed})'}.")
@@ -106,9 +106,9 @@ def _convergence(fit: Fit, summary: Summary) -> str:
         return "R-hat and the effective sample size could not be computed."
     rhat, bulk, tail = figures
     text = (
-        f"The largest rank-normalised split R-hat (Vehtari et al., 2021) was {rhat_text(rhat.max())}"
-        f", and the smallest bulk and tail effective sample sizes were {int(bulk.min()):,} and "
-        f"{int(tail.min()):,}."
+        "The largest rank-normalised split R-hat (Vehtari et al., 2021) was "
+        f"{rhat_text(rhat.max())}, and the smallest bulk and tail effective sample sizes were "
+        f"{int(bulk.min()):,} and {int(tail.min()):,}."
     )
     if any("diverging" in chain.stats for chain in fit.chains):
         count = fit.divergences

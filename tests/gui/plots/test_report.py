@@ -1,0 +1,128 @@
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from core.data.table import Table
+from core.errors import InputError
+from core.files.project import Project
+from core.fit import Chain, Fit, Quantity
+from core.language import build_model
+from core.running import fit_model
+from core.settings import Settings
+from gui.plots.report import save_report
+
+GLOBE = "W = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)"
+SCRIPT = "<script>alert(1)</script>"
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8").split("<body>")[1])
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data + " "
+
+
+def project_of(text, table=None, **settings):
+    fit = fit_model(build_model(text, table), Settings(seed=7, **settings))
+    return Project(text, table, fit=fit)
+
+
+def report(project, folder):
+    save_report(folder / "my-study.html", project)
+    return Page(folder / "my-study.html")
+
+
+@pytest.fixture(scope="module")
+def study():
+    table = Table.of(
+        {
+            "y": [1.0, 2.2, None, 3.1, 0.4, 2.8, None, None],
+            "g": [SCRIPT, "b"] * 4,
+            "patient": [f"Private {number}" for number in range(8)],
+        },
+        "<i>trial</i>.csv",
+    )
+    text = f"# We asked {SCRIPT} & friends.\ny ~ Normal(a[g], 1)\na[g] ~ Normal(0, 5)"
+    project = project_of(text, table, engine="nuts")
+    other = project_of("y ~ Normal(m, 1)\nm ~ Normal(0, 5)", table, engine="quap").fit
+    return replace(project, kept={SCRIPT: other}, questions={"queries": ['a["b"] > 0']})
+
+
+def test_the_report_tells_the_whole_story_with_the_users_text_as_text(study, tmp_path):
+    page = report(study, tmp_path)
+    for words in (
+        "My study",
+        f"We asked {SCRIPT} & friends.",
+        "<i>trial</i>.csv: 5 of 8 rows used",
+        "rows 3, 7–8",
+        "Seed 7",
+        "NumPy",
+        f"a[{SCRIPT}]",
+        'a["b"] > 0',
+        "Comparison",
+        "No-U-Turn sampler",
+    ):
+        assert words in page.text
+    assert not {"script", "i", "link", "img"} & set(page.tags)
+    assert page.tags.count("svg") >= 5
+    assert page.text.index("The story") < page.text.index("Chains agree")
+    ids = [value for name, value in page.attributes if name == "id"]
+    assert len(ids) == len(set(ids))
+    assert "Private" not in page.text, "a column that the model does not read was given away"
+
+
+def test_a_bad_verdict_stands_at_the_top(tmp_path):
+    page = report(project_of(GLOBE, engine="metropolis", step=1e-9, draws=300), tmp_path)
+    assert page.text.index("Do not trust it") < page.text.index("The model")
+    assert "checks were not passed" in page.text
+
+
+def test_it_says_what_was_left_out_and_what_has_changed_since(tmp_path):
+    project = project_of(GLOBE, engine="metropolis")
+    project = replace(project, dropped_draws=50, left_out=frozenset({1}), text=GLOBE + "\nq = p")
+    text = report(project, tmp_path).text
+    assert "the first 50 draws of each chain, and chain 2" in text.split("Methods")[-1]
+    assert "edited since" in text and "q = p" not in text
+
+
+@pytest.mark.parametrize(
+    ("engine", "words"), [("exact", "closed form"), ("grid", "points from"), ("quap", "its mode")]
+)
+def test_fits_without_chains(tmp_path, engine, words):
+    page = report(project_of(GLOBE, engine=engine), tmp_path)
+    assert words in page.text and "R-hat" not in page.text and "figure" in page.tags
+
+
+def test_another_tools_draws_and_no_fit_at_all(tmp_path):
+    chains = tuple(map(Chain, np.random.default_rng(0).normal(size=(4, 500, 1))))
+    page = report(Project(fit=Fit("imported", (Quantity("x"),), chains)), tmp_path)
+    assert "another program" in page.text and "The model" not in page.text
+    with pytest.raises(InputError, match="Run the model first"):
+        report(Project(GLOBE), tmp_path)
+
+
+@pytest.mark.slow
+def test_a_browser_prints_it(study, tmp_path):
+    if not (shutil.which("chromium") and shutil.which("pdftotext")):
+        pytest.skip("needs chromium and poppler")
+    report(study, tmp_path)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    flags += " --disable-background-networking --disable-component-update"
+    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+    places = [f"--user-data-dir={tmp_path / 'profile'}", "--print-to-pdf=report.pdf"]
+    command = ["chromium", *flags.split(), *places, "my-study.html"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=120, capture_output=True)
+    printed = subprocess.check_output(["pdftotext", "report.pdf", "-"], cwd=tmp_path, text=True)
+    assert SCRIPT in printed and "Rank among all draws" in printed and "Methods" in printed
