@@ -34,3 +34,4 @@ AUTO_DRAWS = 16  # times its usual draws that Auto will take to reach a good ver
 TARGET_ESS_DRAWS = 1_000_000  # draws of each chain in a run that goes on until it has a named ESS
 ASKED_AT_ONCE = 2_000  # levels or rows that one question to a posterior may range over
 PREDICTED_ROWS = 20_000  # rows of new data in one prediction
+PREVIEW_RESULTS = 3_000  # results in a model whose cards refit without being asked

@@ -30,6 +30,7 @@ from core.language.printing import notation
 from core.language.syntax import Call, Expression, Name
 from core.language.wording import counted, number_text
 
+_LARGEST_COUNT = 2**53
 _MUST_BE = {
     "positive": "above 0",
     "non-negative": "0 or more",
@@ -73,6 +74,10 @@ class Binder:
 
     def argument(self, written: Expression, argument: Argument, of: str) -> Node:
         node = self.evaluator.node(written, self.place)
+        is_count = argument.domain in ("count", "whole")
+        if is_count and node.is_data and (np.abs(node.value) > _LARGEST_COUNT).any():
+            cause = f"The {argument.name} of {of} is too large to count exactly."
+            raise InputError(cause, "Keep it under 9e15.", place=written.span)
         for check in argument.conditions(node):
             if (at := first_failure(check)) is not None:
                 found = f"is {self._value(node, at)}" if node.is_data else "never is"

@@ -210,9 +210,7 @@ class StanWriter(StanFormulas):
 
     def _draw(self, line: Line, call: Call, x: Callable[[], Code], place: Place) -> None:
         self.prepare([call], place)
-        if call.truncation:
-            call = unhalved(call)
-        family = FAMILIES.get(call.name.text)
+        family = FAMILIES.get((unhalved(call) if call.truncation else call).name.text)
         if family and family.stan is None:
             return
         looping = self.needs_loop(call) or not family or call.truncation is not None
@@ -222,6 +220,8 @@ class StanWriter(StanFormulas):
         self.block.append(loop + statement)
 
     def _statement(self, line: Line, call: Call, x: Code, place: Place) -> str:
+        if call.truncation:
+            call = unhalved(call)
         if call.name.text in ("Density", "Sketch"):
             return f"target += log({self.shape(call, line, x, place)});"
         if call.name.text not in FAMILIES:
@@ -231,7 +231,10 @@ class StanWriter(StanFormulas):
             return f"{x} ~ {name}({arguments});"
         edges = (call.truncation.low, call.truncation.high)
         # Stan's own T[ ] stops at a bound that lies outside the family's support.
-        if any(e and e is not tight for e, tight in zip(edges, self.bounds(call), strict=True)):
+        is_outside = any(
+            e and e is not tight for e, tight in zip(edges, self.bounds(call), strict=True)
+        )
+        if is_outside or (self.centre(call, place) and not self.is_data(call)):
             return f"target += {self.log_density(call, line, x, place)};"
         low, high = (self.edge(call, edge, place) if edge else "" for edge in edges)
         return f"{x} ~ {name}({arguments}) T[{low}, {high}];"
@@ -266,7 +269,7 @@ class StanWriter(StanFormulas):
                 f"if ({self.reference(flags.name, place)}) {{",
                 f"  target += {self.log_mass(line.distribution, x, None, place)};",
                 "} else {",
-                f"  {self._statement(line, unhalved(line.distribution), x, place)}",
+                f"  {self._statement(line, line.distribution, x, place)}",
                 "}",
             ]
         if place:

@@ -232,11 +232,20 @@ class StanFormulas(Writer, ABC):
             )
         return self._family_mass(call, low, high, place)
 
+    def centre(self, call: Call, place: Place) -> str | None:
+        """The point of symmetry of a StudentT."""
+        is_student = call.name.text == "StudentT"
+        return self.code(call.values[1], place).within(SUM) if is_student else None
+
     def _family_mass(self, call: Call, low: Code | None, high: Code | None, place: Place) -> str:
         stan, arguments = self.family(call, place, fuse=False)
         floor, ceiling = (edge and self.code(edge, place).within(SUM) for edge in self.bounds(call))
 
+        centre = self.centre(call, place)
+
         def tail(kind: str, x: str, below: str, above: str) -> str:
+            if x == centre:  # where Stan's gradient of a Student tail is not a number
+                return "log(0.5)"
             term = f"{stan}_{kind}({x} | {arguments})"
             term = _unless(x, ">=", ceiling, above, term)
             return _unless(x, "<" if self.is_discrete(call) else "<=", floor, below, term)

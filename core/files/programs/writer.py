@@ -199,7 +199,7 @@ class Writer(ABC):
         line = self.outline.declared.get(node.text) if isinstance(node, Name) else None
         note = str(line) if line and not self.outline.is_typed_in(line.name) else ""
         if not values.ndim:
-            place, is_whole = None, bool(values % 1 == 0 and abs(values) < 2**31)
+            place, is_whole = None, _is_small_whole(float(values))
         wish = node.text if isinstance(node, Name) else notation(node)
         datum = self.datum(wish, place, values, is_whole=is_whole, note=note)
         return self.reference(datum.name, place, is_whole=is_whole)
@@ -209,7 +209,7 @@ class Writer(ABC):
         wish = f"{function}({likelihood.name})" if function else likelihood.name
         note = "" if likelihood.categories is None else "the category's rank"
         values = self.observed_values(likelihood)
-        is_whole |= place is None and bool(values % 1 == 0 and abs(values) < 2**31)
+        is_whole |= place is None and _is_small_whole(float(values))
         datum = self.datum(wish, place, values, is_whole=is_whole, note=note)
         return self.reference(datum.name, place, is_whole=is_whole)
 
@@ -217,7 +217,7 @@ class Writer(ABC):
         return np.asarray(likelihood.observed.value)
 
     def number(self, value: float) -> Code:
-        is_whole = value % 1 == 0 and abs(value) < 2**31
+        is_whole = _is_small_whole(value)
         text = number_text(value) if is_whole else repr(float(value))
         return Code(text, SIGN if value < 0 else ATOM, "int" if is_whole else "real")
 
@@ -448,3 +448,7 @@ def _extreme(kind: str, one: Expression | None, other: Expression | None) -> Exp
     if isinstance(one, syntax.Number) and isinstance(other, syntax.Number):
         return one if (one.value > other.value) == (kind == "max") else other
     return syntax.call_of(kind, [one, other], one.span)
+
+
+def _is_small_whole(value: float) -> bool:
+    return abs(value) < 2**31 and value % 1 == 0

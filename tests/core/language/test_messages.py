@@ -1,0 +1,160 @@
+"""Each mistake is found at its place, and a one-click mend leaves a sound model."""
+
+import numpy as np
+import pytest
+
+from core import limits
+from core.data.table import Table
+from core.errors import InputError, Refusal
+from core.language import build_model, parse_leniently
+from tests.core.language.support import TABLE, mended
+
+PRIORS = "\na ~ Normal(0, 1); s ~ Exponential(1)"
+
+
+def failure(text, table=TABLE):
+    with pytest.raises(InputError) as caught:
+        build_model(text, table)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("text", "at", "mend"),
+    [
+        ("heigth ~ Normal(a, s)", "heigth", "height ~ Normal(a, s)"),
+        ("Height ~ Normal(a + mean(height), s)", "Height", "height ~ Normal(a + mean(height), s)"),
+        ("W = 6; w ~ Poisson(s)", "w", "W = 6; W ~ Poisson(s)"),
+        ("k ~ Normal(a, sigma); sigma ~ Gamma(2, 1)", "sigma", "sigma_1); sigma_1 ~ Gamma"),
+        ("k = log(k + 1); k ~ Normal(a, s)", "k", "k_1 = log(k + 1); k_1 ~"),
+        ("k ~ Normal(a * wieght, s)", "wieght", "a * weight"),
+        ("k ~ Normal(a + b * weight, s)", "b", "\nb ~ Normal(0, 1)"),
+        ("k ~ Binomial(9, p)", "p", "\np ~ Uniform(0, 1)"),
+        ("k ~ Normal(b[g], s); b ~ Flat()", "b[g]", "; b[g] ~ Flat()"),
+        ("k ~ Normal(b, s); b[g] ~ Flat()", "b", "Normal(b[g], s)"),
+        ("k ~ Normal(b[g], s); b[j] ~ Flat()", "j", "b[g] ~ Flat()"),
+        ("k ~ Normal(b, s); b ~ Normal(weight, 1)", "b", "b[row] ~"),
+        ("b[sex] ~ Flat(); d = b[male]", "male", 'b["male"]'),
+        ('k ~ Normal(a * (sex == "Male"), s)', '"Male"', '"male"'),
+        ("b ~ Normal(0, 10^2)", "10^2", "b ~ Normal(0, 10)\n"),
+        ("b ~ N(0, 10^2)", "10^2", "b ~ Normal(0, 10)\n"),
+        ("b ~ N(0, 4)", "N(0, 4)", "Normal(0, sqrt(4))"),
+        ("b ~ Nromal(0, 4)", "Nromal", "b ~ Normal(0, 4)"),
+        ("n ~ Poisson(3)", "Poisson(3)", "Poisson(3) T[, 100]"),
+        ("b = Normal(0, 1)", "Normal", "b ~ Normal(0, 1)"),
+        ("b ~ a + 1", "a + 1", "b = a + 1"),
+        ("b = logistic(a)", "logistic", "inv_logit(a)"),
+        ("b = 2a", "a", "2 * a"),
+        ("b ~ Normal(0 1)", "1", "Normal(0, 1)"),
+        ("b ~ Normal(0, 1", "(", "b ~ Normal(0, 1)\n"),
+        ("k | s ~ Poisson(s)", "|", "k ~ Poisson(s)"),
+        ("k ~ Poisson(s) if g = 1", "=", "g == 1"),
+        ("g ~ OrderedLogistic(a, d); d ~ Cauchy(0, 1)", "Cauchy(0, 1)", "Ordered(Cauchy(0, 1))"),
+        ("sex ~ dordlogit(a, d); d ~ dnorm(0, 1)", "sex", 'levels sex = ["female", "male"]'),
+    ],
+)
+def test_a_mend_in_one_click(text, at, mend):
+    text += PRIORS
+    error = failure(text)
+    assert text[error.span.start : error.span.end] == at
+    assert mend in mended(text, error)
+    build_model(mended(text, error), TABLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a = 1 + s", "defined from parameters"),
+        ("s ~ Gamma(1, 1)", "already defined on line 1"),
+        ("u = v; v = w; w = u", "u depends on itself, through v and w"),
+        ("b[b] ~ Flat()", "depends on itself"),
+        ("row[row] ~ Flat()", "row is built in"),
+        ("b[g] ~ Normal(weight, 1)", "50 on row 1 and 60 on row 2"),
+        ("b[height] ~ Flat()", "text or whole numbers"),
+        ("b[g] ~ Flat(); d = b[3]", "no level 3"),
+        ("levels g = [1, 2]; b[g] ~ Flat()", "10 on row 5"),
+        ("k ~ Binomial(5, 1 / (1 + s))", "k is 6 on row 3"),
+        ("k ~ Uniform(0, m); m ~ Uniform(0, 5)", "nothing above 5"),
+        ("height ~ Poisson(s)", "only whole numbers"),
+        ("k ~ Gamma(s, 1)", "k is 0 on row 1"),
+        ("k ~ LogNormal(a, s)", "k is 0 on row 1"),
+        ("k ~ Poisson(s) T[1, ]", "nothing below 1"),
+        ("log(k) ~ Normal(a, s)", "log(k) is infinite for row 1"),
+        ("weight ~ Normal(a * log(k), s)", "log(k) is infinite for row 1"),
+        ("weight ~ Normal(a / k, s)", "row 1"),
+        ("weight ~ Normal(a, k)", "k is 0 for row 1"),
+        ("weight ~ Normal(a * sex, s)", 'sex == "female"'),
+        ("k ~ Poisson(s); k ~ Poisson(2 * s) if g > 1", "on row 3"),
+        ("keep g > 99; k ~ Poisson(s)", "No row passes"),
+        ("keep a > 0", "Only data"),
+        ("x = [1, 2]; k ~ Normal(a * x, s)", "x has 2 values, but k has 5"),
+        ("b ~ neg_binomial(3, 2)", "NegBinomial("),
+        ("b ~ Gamma(shape=3, scale=1)", "Gamma(shape, rate)"),
+        ("b ~ Uniform(1, 0)", "lower bound first"),
+        ("b ~ Normal(0, -1)", "above 0"),
+        ("b ~ Density(b * a, 0, 1)", "no parameter but b"),
+        ("b ~ Mixture(0.5, Poisson(1), Normal(0, 1))", "cannot join"),
+        ("log(b) ~ Normal(0, 1)", "log(b) = log_b"),
+        ("R ~ LKJ(2)", "MVNormal"),
+        ("(u, v)[g] ~ MVNormal([0], [1, 1], 0.5)", "2 effects, but 1 mean"),
+        ("for (i in 1:N) { k[i] ~ dpois(s) }", "no loops"),
+        ("d = 0 < a < 1", "cannot be chained"),
+    ],
+)
+def test_a_message_names_the_cause(text, words):
+    error = failure(text + PRIORS)
+    assert words in str(error)
+    assert error.span and error.mend
+
+
+def test_indexed_use_of_a_plain_parameter_offers_the_index():
+    error = failure("g = [1, 2]; y = [3, 5]; y ~ Poisson(exp(a[g])); a ~ Normal(0, 1)", None)
+    assert "a[g] ~ ..." in str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("k ~ Poisson(s); heigth ~ Normal(a * weight, s)", "Did you mean height?"),
+        ("k ~ Poisson(s); G ~ Normal(a, s)", "Did you mean g?"),
+        ("b ~ dnorm(0, 0.001)", "write 31.6"),
+        ("k ~ Poisson(s); h ~ Normal(a, s); b_weight ~ Flat()", None),
+        ("b ~ Normal(0, 0.001)", None),
+    ],
+)
+def test_warnings(text, words):
+    warnings = build_model(text + PRIORS, TABLE).warnings
+    assert [words in str(warning) for warning in warnings] == ([True] if words else [])
+
+
+def test_with_nothing_observed_the_model_is_its_prior():
+    model = build_model("score ~ Normal(a * weight, s)" + PRIORS, TABLE)
+    assert not model.likelihoods
+    assert len(model.quantities) == 5 + 2
+
+
+def test_an_identifier_is_not_a_group():
+    text = "y ~ Normal(a[id], 1); a[id] ~ Normal(0, 1)"
+
+    def table(rows):
+        return Table.of({"id": np.arange(rows), "y": np.zeros(rows)})
+
+    assert not build_model(text, table(8)).warnings
+    assert "identifier" in str(build_model(text, table(100)).warnings[0])
+    assert "identifier" in str(failure(text, table(limits.IDENTIFIER_LEVELS + 1)))
+    assert "limit" in str(failure(text.replace("id", "row"), table(limits.LEVELS + 1)))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["exp(" * 5000 + "1" + ")" * 5000, "-" * 5000 + "x", "x^" * 5000 + "x", "1+" * 300_000 + "1"],
+    ids=["brackets", "signs", "powers", "length"],
+)
+def test_text_past_a_limit_is_refused(formula):
+    assert isinstance(failure(f"x ~ Flat(); y = {formula}"), Refusal)
+
+
+def test_a_bad_line_does_not_hide_the_others():
+    program = parse_leniently("# story\ny ~ Normal(0, 1\nb = (2 + x) * 3  # why\n= 4\nz ~ Flat()")
+    assert [program.source(s.span) for s in program.statements] == ["b = (2 + x) * 3", "z ~ Flat()"]
+    assert [error.span.line for error in program.errors] == [2, 4]
+    assert [comment.text for comment in program.comments] == ["story", "why"]
