@@ -65,10 +65,15 @@ def without_orphans(binaries: list[Entry]) -> list[Entry]:
 
 
 def hidden_modules() -> list[str]:
-    """Ours, since engines, plots and tabs are imported by name; and one that numba's C imports."""
+    """Ours, since engines, plots and tabs are imported by name; and two that numba's C imports."""
     paths = [path for package in ("core", "gui") for path in (ROOT / package).rglob("*.py")]
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
-    return ["resources", "numba._devicearray", *(name.removesuffix(".__init__") for name in names)]
+    return [
+        "resources",
+        "numba._devicearray",
+        "numba.mviewbuf",
+        *(name.removesuffix(".__init__") for name in names),
+    ]
 
 
 def data_files() -> list[tuple[str, str]]:
