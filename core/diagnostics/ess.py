@@ -79,7 +79,7 @@ def ess_of_halves(halves: Array) -> Array:
     pending = np.flatnonzero(varies(halves))
     with np.errstate(all="ignore"):
         means = halves.mean(axis=2)
-        between = means.var(axis=1, ddof=1)
+        between = means.var(axis=1, ddof=min(chains - 1, 1))
         for lags in stages:
             if len(pending) == 0:
                 break

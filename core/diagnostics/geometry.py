@@ -85,49 +85,60 @@ def ridges(fit: Fit, summary: Summary, concern: NDArray[np.int8]) -> list[Findin
     ]
     if len(columns) < 2 or not chains or fit.settings.prior_only:
         return []
-    with np.errstate(all="ignore"):
-        # Chains that sit apart would make any two parameters look correlated.
-        offsets = np.concatenate([chain - chain.mean(axis=0) for chain in chains])
-        scales = offsets.std(axis=0)
-        correlation = np.nan_to_num((offsets / scales).T @ (offsets / scales) / len(offsets))
-    strength = np.abs(np.triu(correlation, 1))
-    tight = np.argwhere(strength > _TIGHT)
-    for first, second in tight[np.argsort(-strength[tuple(tight.T)])][:_MOST_TRIED]:
-        pair = [columns[first], columns[second]]
-        if fit.model is None:
-            is_ridge = concern[pair].any() and all(
-                abs(np.corrcoef(np.diff(chain[:, first]), np.diff(chain[:, second])).min()) > 0.9
-                for chain in chains
-            )
-        else:
-            along = np.zeros(len(fit.quantities))
-            along[columns] = correlation[first] * scales
-            is_ridge = _likelihood_is_level(fit.model, summary.mean, along)
-        if is_ridge:
-            return [_ridge_finding(fit, pair, correlation[first, second], concern)]
+    # A product of positive parameters makes a ridge that is straight only on the log scale.
+    positive = np.array([fit.quantities[column].low >= 0 for column in columns])
+    for logged in [np.zeros_like(positive), *([positive] if positive.sum() > 1 else [])]:
+        with np.errstate(all="ignore"):
+            found = _find_ridge(fit, summary, columns, chains, logged)
+        if found:
+            return [_ridge_finding(fit, *found, concern)]
     return []
 
 
-def _likelihood_is_level(model: Model, centre: Array, along: Array) -> bool:
-    """Whether the data give under a tenth of the posterior's precision in this direction."""
+def _find_ridge(
+    fit: Fit, summary: Summary, columns: list[int], chains: list[Array], logged: NDArray[np.bool_]
+) -> tuple[list[int], float] | None:
+    chains = [np.where(logged, np.log(chain), chain) for chain in chains]
+    # Chains that sit apart would make any two parameters look correlated.
+    offsets = np.concatenate([chain - chain.mean(axis=0) for chain in chains])
+    scales = offsets.std(axis=0)
+    correlation = np.nan_to_num((offsets / scales).T @ (offsets / scales) / len(offsets))
+    strength = np.abs(np.triu(correlation, 1))
+    tight = np.argwhere(strength > _TIGHT)
+    for first, second in tight[np.argsort(-strength[tuple(tight.T)])][:_MOST_TRIED]:
+        if fit.model is None:
+            # Two drifting parameters are correlated too, but not from one step to the next.
+            steps = [np.diff(chain[:, [first, second]], axis=0).T for chain in chains]
+            is_ridge = all(abs(np.corrcoef(*step).min()) > 0.9 for step in steps)
+        else:
+            line = chains[0].mean(axis=0) + np.outer([-1, 0, 1], correlation[first] * scales)
+            points = np.tile(summary.mean, (3, 1))
+            points[:, columns] = np.where(logged, np.exp(line), line)
+            is_ridge = _likelihood_is_level(fit.model, points)
+        if is_ridge:
+            return [columns[first], columns[second]], float(correlation[first, second])
+    return None
+
+
+def _likelihood_is_level(model: Model, points: Array) -> bool:
+    """Whether the data give under a tenth of the precision along three points, an sd apart."""
     if not model.likelihoods:
         return False
-    terms = [likelihood.log_density for likelihood in model.likelihoods]
-    with np.errstate(all="ignore"):
-        before, middle, after = _total(model, terms, centre + np.outer([-1, 0, 1], along))
-        return bool(abs(2 * middle - before - after) < 0.1)
+    before, middle, after = _total(model, [each.log_density for each in model.likelihoods], points)
+    return bool(abs(2 * middle - before - after) < 0.1)
 
 
 def _ridge_finding(
     fit: Fit, pair: list[int], correlation: float, concern: NDArray[np.int8]
 ) -> Finding:
     first, second = names = tuple(fit.names[column] for column in sorted(pair))
-    # A group's levels trade off against their common mean by design.
-    by_design = any(fit.quantities[column].labels for column in pair) and not concern[pair].any()
+    # A group's levels trade off against their common mean by design, and so may another tool's.
+    may_be_meant = fit.model is None or any(fit.quantities[column].labels for column in pair)
+    by_design = may_be_meant and not concern[pair].any()
     level: Severity = "bad" if concern[pair].max() == 2 else "advice" if by_design else "caution"
     text = (
-        f"The data cannot separate {first} from {second}: their draws have a correlation of "
-        f"{correlation:.3f}, and only a combination of the two is pinned down."
+        f"The data cannot separate {first} from {second}: their draws move in lockstep "
+        f"(correlation {correlation:.3f}), and only a combination of the two is pinned down."
     )
     advice = "Remove one of them, or give it a prior that says what the data cannot."
     title = f"The data cannot separate {first} and {second}"

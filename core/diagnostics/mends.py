@@ -45,6 +45,16 @@ def other_engine(fit: Fit, *names: str) -> Mend | None:
     return None
 
 
+def for_engine(fit: Fit) -> Mend | None:
+    """For a grid or a Gaussian that doubts itself."""
+    if fit.model and fit.engine == "grid" and (fit.settings.grid or fit.settings.grid_points):
+        settings = replace(fit.settings, engine="grid", grid={}, grid_points=None)
+        return Mend("Let the grid be found", settings=settings)
+    if fit.engine == "quap" and sum(quantity.is_parameter for quantity in fit.quantities) <= 2:
+        return other_engine(fit, "grid", "nuts", "metropolis")
+    return None if fit.is_markov else other_engine(fit, "nuts", "metropolis")
+
+
 def longer_warmup(fit: Fit) -> Mend | None:
     if fit.model is None:
         return None

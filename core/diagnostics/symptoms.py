@@ -23,7 +23,7 @@ _LONG_STALL = 40  # draws; a well-tuned Metropolis chain seldom rests half as lo
 class Symptom:
     kind: Kind
     chains: tuple[int, ...] = ()  # places among the chains examined
-    size: float = 0.0  # stuck: the longest stall. Spread: the odd chain's over the others'.
+    size: float = 0.0  # stuck: the stall. Spread: the odd chain's over the rest's. Place: hops.
     start: int = 0  # stuck: where the stall began
 
 
@@ -31,13 +31,14 @@ class Symptom:
 class Halves:
     """One series' half-chains, with the noise that their means would have if all were well."""
 
+    scores: Array  # a row for each half-chain
     moments: Moments
     ess: float  # of all the halves, each taken about its own mean
 
     @classmethod
     def of(cls, scores: Array) -> Halves:
         moments = Moments.of(scores)
-        return cls(moments, float(ess_of_halves(scores - moments.means[:, :, None])[0]))
+        return cls(scores[0], moments, float(ess_of_halves(scores - moments.means[:, :, None])[0]))
 
     @property
     def means(self) -> Array:
@@ -94,12 +95,36 @@ def stall(chains: Sequence[Array]) -> Symptom | None:
         longest = int(np.argmax(np.diff(edges)))
         length = int(edges[longest + 1] - edges[longest])
         is_long = length >= 0.05 * len(chain) or len(moves) < 0.05 * len(chain)
-        if length >= _LONG_STALL and is_long:
+        # A value that the chain comes back to is a floor or a spike of the posterior itself.
+        is_revisited = length > 0 and np.count_nonzero(chain == chain[edges[longest]]) > length
+        if length >= _LONG_STALL and is_long and not is_revisited:
             stalls[place] = length, int(edges[longest])
     if not stalls:
         return None
     worst_first = sorted(stalls, key=lambda place: -stalls[place][0])
     return Symptom("stuck", tuple(worst_first), *stalls[worst_first[0]])
+
+
+def unlikely_stall(chains: Sequence[Array]) -> Symptom | None:
+    """A stall far longer than the rejections elsewhere in the chains could account for."""
+    symptom = stall(chains)
+    if symptom is None:
+        return None
+    steps = sum(map(len, chains)) - symptom.size
+    moves = sum(int(np.count_nonzero(chain[1:] != chain[:-1])) for chain in chains)
+    return symptom if symptom.size * moves / max(steps, 1) > math.log(1e4 * steps) else None
+
+
+def far_start(chains: Sequence[Array]) -> Symptom | None:
+    """Chains whose first draw is their most extreme, and whose first few draws inflate the sd."""
+    draws = thinned(chains)[0]
+    with np.errstate(all="ignore"):
+        distances = np.abs(draws - np.median(draws))
+        far = np.flatnonzero(distances[:, 0] >= 0.95 * distances.max(axis=1))
+        is_inflated = draws.std() > 1.05 * draws[:, draws.shape[1] // 20 :].std()
+    if is_inflated and len(far) >= min(2, len(draws)):
+        return Symptom("drift", tuple(far.tolist()))
+    return None
 
 
 def examine(
@@ -123,6 +148,8 @@ def examine(
             return Symptom("frozen")
         if not may_rest and (stuck := stall(chains)):
             return stuck
+        if not may_rest and (hops := _hops_between_modes(block[0])):
+            return Symptom("place", size=hops)
         return _disagreement(block, among)
 
 
@@ -154,6 +181,34 @@ def _barely_moves(draws: Array, densities: Sequence[Array]) -> bool:
     return bool(within < 1e-3 * draws.var() or is_level)
 
 
+def _hops_between_modes(draws: Array) -> int:
+    """How often the chains cross a wide, empty valley among the draws, if there is one."""
+    marks = np.quantile(draws, np.linspace(0.01, 0.99, 50))
+    steps = np.diff(marks)
+    at = 3 + int(np.argmax(steps[3:-3]))
+    if not steps[at] > 5 * steps[[at - 3, at - 2, at + 2, at + 3]].max():
+        return 0
+    sides = np.where(draws <= marks[at], -1, draws >= marks[at + 1])
+    hops = [np.count_nonzero(np.diff(chain[chain != 0])) for chain in sides]
+    return int(np.sum(hops))
+
+
+def _slow_starts(scores: Array, among: int) -> tuple[int, ...]:
+    """Chains whose first tenth lies apart from their last half, as in Geweke (1992).
+
+    The noise is judged from the last half alone, since a slow start inflates the autocorrelation.
+    """
+    from scipy.special import fdtrc
+
+    first, last = scores[:, : max(scores.shape[1] // 5, 1)][::2], scores[1::2]
+    ess = ess_of_halves((last - last.mean(axis=1, keepdims=True))[None])[0]
+    worth = ess / len(last)
+    noise = last.std(axis=1) * np.sqrt(min(5 / worth, 1) + 1 / worth)
+    gaps = np.abs(first.mean(axis=1) - last.mean(axis=1)) / noise
+    chance = fdtrc(len(gaps), max(ess / 4, 2), np.mean(gaps**2))
+    return _standing_out(gaps) if chance < 0.005 / among else ()
+
+
 def _disagreement(block: Array, among: int) -> Symptom:
     place, spread = place_and_spread(block)
     draws = block[0]
@@ -163,6 +218,8 @@ def _disagreement(block: Array, among: int) -> Symptom:
 
     # A half-chain worth only a few draws has not crossed the posterior even once.
     wanders = place.ess / place.means.size < 6 and place.moments.rhat[0] > 1.2
+    if not wanders and (late := _slow_starts(place.scores, among)):
+        return Symptom("drift", late)
     if not (wanders or halves.chance < 0.02 / among):
         return Symptom("few effective draws")
     if wanders or changes.max() > max(_CLEAR, 0.6 * departures.max()):

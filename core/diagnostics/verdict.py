@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from core.diagnostics import mends
 from core.diagnostics.chains import comparable
+from core.diagnostics.concerns import concerns
 from core.diagnostics.findings import (
     ESS_WANTED,
     Finding,
@@ -20,7 +21,7 @@ from core.diagnostics.findings import (
 )
 from core.diagnostics.geometry import ridges, runaways
 from core.diagnostics.hamiltonian import hamiltonian_findings
-from core.diagnostics.mixing import concerns, mixing_findings, slow_mixing
+from core.diagnostics.mixing import mixing_findings, slow_mixing
 from core.diagnostics.selection import chain_numbers, name_chains, selection_of
 from core.diagnostics.summary import Summary
 from core.fit import Fit
@@ -28,6 +29,7 @@ from core.fit import Fit
 _ENOUGH_TO_JUDGE = 20  # draws in each chain
 _SEVERITIES = ("bad", "caution", "advice")
 _CURED_BY_DRAWS = {"few draws", "few effective draws", "drift", "place", "spread", "stuck"}
+_DOUBTED = {"grid": ("Check the grid", "bayes"), "quap": ("Check the Gaussian", "gaussian")}
 _WITHOUT_CHAINS = {
     "exact": "Exact posterior: there is no sampling error to check",
     "grid": "The grid holds the posterior, and is fine enough",
@@ -80,12 +82,10 @@ def _of_chains(
 
 def _doubts(fit: Fit) -> list[Finding]:
     """What the engine and the model's own checks had to say."""
-    mend = None
-    if fit.problems and fit.engine == "quap":
-        mend = mends.other_engine(fit, "nuts", "metropolis")
+    title, plot = _DOUBTED.get(fit.engine, ("Check the run", "trace" if fit.is_markov else ""))
+    mend = mends.for_engine(fit) if fit.problems else None
     findings = [
-        Finding("engine", "caution", _first_clause(problem), problem, plot="overview", mend=mend)
-        for problem in fit.problems
+        Finding("engine", "caution", title, text, plot=plot, mend=mend) for text in fit.problems
     ]
     for warning in fit.model.warnings if fit.model else ():
         text = f"{warning.place}: {warning.cause}" if warning.place else warning.cause
@@ -173,7 +173,8 @@ def _line(fit: Fit, summary: Summary, problems: list[Finding]) -> str:
             len(problems) - 1, f", and {len(problems) - 1} more problems"
         )
         figures = "" if first.kind in ("non-finite", "few draws", "model") else figures
-        return f"{start}{first.title}{about}{rest}{f': {figures}' if figures else ''}"
+        title = _first_clause(first.text) if first.kind == "engine" else first.title
+        return f"{start}{title}{about}{rest}{f': {figures}' if figures else ''}"
     if not fit.is_markov:
         return start + _WITHOUT_CHAINS.get(fit.engine, "Independent draws: no chains to check")
     agreement = "Chains agree" if len(fit.chains) > 1 else "The chain's halves agree"

@@ -96,7 +96,7 @@ def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) 
         return estimate(heading, tooltip, values, np.where(is_count, 0.0, errors))
 
     middle = either(1.25 * mad / np.sqrt(figure("ess_bulk")), 1.25 * of_mean)
-    tails = either(figure("mcse_q5"), 2 * of_mean), either(figure("mcse_q95"), 2 * of_mean)
+    tails = [either(figure(name), 2 * of_mean, middle) for name in ("mcse_q5", "mcse_q95")]
     holds = f"{100 * prob:g}% of the posterior"
     columns = [
         estimate("mean", "The posterior's average.", figure("mean"), either(of_mean)),

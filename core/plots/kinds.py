@@ -100,7 +100,7 @@ _ALL = (
         "Heat map",
         "A good grid holds the whole hill, with many cells across it.",
         "engines.heatmap",
-        applies=lambda fit: fit.engine == "grid" and np.ndim(fit.details.get("masses")) > 1,
+        applies=lambda fit: fit.engine == "grid" and np.ndim(fit.details.get("masses", ())) > 1,
         needs="a grid of two or more parameters",
         most=0,
     ),

@@ -40,7 +40,14 @@ def make(camera: Camera) -> None:
     draw("overlay", "overlay", _fit("beta_binomial", engine="metropolis"))
     draw("modes", "density", _fit("two_modes", chains=4))
     draw("convergence", "convergence", _fit("globe"), page=WIDE)
-    draw("funnel", "pairs", _fit("funnel"), "tau", "bias[1]", page=Page(12, 10, 110))
+    draw(
+        "funnel",
+        "pairs",
+        _fit("funnel", target_accept=0.8),
+        "tau",
+        "bias[1]",
+        page=Page(12, 10, 110),
+    )
     draw("ridge", "pairs", _fit("two_intercepts"), "jar", "honey", page=Page(12, 10, 110))
     draw("sampler", "sampler", _fit("eight_schools"), page=TALL)
 

@@ -65,7 +65,7 @@ def _axis(series: Series, divergent: Sequence[NDArray[np.intp]]) -> Axis:
         # A funnel's neck is at a scale's smallest values, which only a log axis opens up.
         is_wide = series.ordered[-1] > 30 * series.ordered[0]
         if is_wide and math.isinf(series.quantity.high):
-            return Axis(series.name, log=True)
+            return Axis(series.name, (series.ordered[0] / 1.3, series.ordered[-1] * 1.3), log=True)
     margin = 0.6 if series.is_count else 0.05 * (high - low)
     is_whole = (low, high) == (series.ordered[0], series.ordered[-1])
     span = None if is_whole and series.fit.running else (low - margin, high + margin)

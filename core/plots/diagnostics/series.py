@@ -117,7 +117,7 @@ class Series:
 
     @property
     def ess_note(self) -> str:
-        return f"ESS {int(self.figure('ess_bulk')):,}" if self.figure("ess_bulk") > 0 else ""
+        return f"ESS {int(self.figure('least_ess')):,}" if self.figure("least_ess") > 0 else ""
 
     @property
     def warmup_note(self) -> str:

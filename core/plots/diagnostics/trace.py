@@ -55,9 +55,9 @@ def trace_panel(
 
     marks: list[Mark] = []
     if warmup:
-        marks.append(Shade("x", -math.inf, warmup + 0.5, "" if only else "warm-up", framed=False))
+        marks.append(Shade("x", -math.inf, warmup + 0.5, label="Warm-up", framed=False))
     if start > warmup:
-        marks.append(Shade("x", warmup + 0.5, start + 0.5, "dropped", colour="caution"))
+        marks.append(Shade("x", warmup + 0.5, start + 0.5, label="Dropped", colour="caution"))
     places = range(len(series.chains)) if only is None else [only]
     heights: list[list[Array]] = [[], []]
     for place in places:

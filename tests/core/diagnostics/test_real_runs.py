@@ -162,3 +162,17 @@ def test_the_density_stops_where_a_step_prior_does():
     curve = curves(fit, "p")[1]["Posterior"]
     assert curve.x[0] == pytest.approx(0.5, abs=0.003)
     assert curve.y[0] == pytest.approx(stats.beta(7, 4).pdf(0.5) / 0.828125, rel=0.15)
+
+
+def test_two_parameters_that_only_their_product_identifies():
+    text = "y = [5.9, 6.1, 6.0, 6.2]\ny ~ Normal(a * b, 0.1)\nc(a, b) ~ LogNormal(1, 1)"
+    assert run(text, engine="nuts")[2].findings[0].kind == "inseparable"
+
+
+@pytest.mark.parametrize("changes", [{"engine": "quap"}, {"engine": "grid", "grid_points": 4}])
+def test_an_engines_doubt_has_evidence_and_a_mend_that_works(changes):
+    text = GLOBE.replace("W = 6", "W = 1")
+    fit, _, verdict = run(text, **changes)
+    finding = verdict.findings[0]
+    assert verdict.level == "caution" and KINDS[finding.plot].applies(fit)
+    assert run(text, finding.mend.settings)[2].ok

@@ -199,3 +199,32 @@ def test_one_ill_parameter_among_hundreds_is_still_found(rng):
     fit = fit_of_block(block)
     assert 1.01 < summarise(fit).rhat[17] < 1.05
     assert np.flatnonzero(verdict_of(fit).concern).tolist() == [17]
+
+
+def test_a_stall_at_the_centre_is_found_though_rhat_and_ess_pass(rng):
+    draws = rng.normal(size=(4, 1000))
+    draws[2, 460:540] = 0.01
+    fit = fit_of(x=draws)
+    assert summarise(fit).rhat[0] < 1.01 and summarise(fit).least_ess[0] > 400
+    assert [(each.kind, each.chains) for each in problems(fit)] == [("stuck", (2,))]
+
+
+@pytest.mark.parametrize("draws_to_settle", [1, 80])
+def test_a_start_that_was_not_discarded_is_drift(rng, draws_to_settle):
+    draws = autoregressive(rng, 0.3, 4, 1000) + 15 * np.exp(-np.arange(1000) / draws_to_settle)
+    assert problems(fit_of(x=draws))[0].kind == "drift"
+
+
+def test_chains_that_seldom_change_mode(rng):
+    draws = rng.normal(size=(4, 1000))
+    draws[0, 300:] += 9
+    draws[2, 100:700] += 9
+    assert "only 3 times" in problems(fit_of(x=draws))[0].text
+
+
+def test_resting_on_a_floor_is_not_being_stuck(rng):
+    assert verdict_of(fit_of(x=np.maximum(autoregressive(rng, 0.9, 4, 5000), 1.5))).ok
+
+
+def test_heavy_tails_raise_no_alarm(rng):
+    assert verdict_of(fit_of_block(rng.standard_cauchy((300, 4, 1000)))).ok
