@@ -85,7 +85,7 @@ def _reach(mark: Mark) -> tuple[list[ArrayLike], list[ArrayLike]]:
         case marks.Shape():
             sides = np.array([-0.5, 0.5])
             return [mark.x + sides * mark.width], [mark.y + sides * mark.height]
-        case marks.HeatMap():
+        case marks.HeatMap() if np.size(mark.z):
             return [cell_edges(mark.x)], [cell_edges(mark.y)]
     return [], []
 
@@ -105,7 +105,7 @@ def _extent(values: ArrayLike, log: bool) -> Range | None:
         return None
     low, high = float(array.min()), float(array.max())
     if math.isfinite(low) and math.isfinite(high):
-        return max(low, -_LARGEST), min(high, _LARGEST)
+        return min(max(low, -_LARGEST), _LARGEST), min(max(high, -_LARGEST), _LARGEST)
     return _extent(array[np.isfinite(array)], False)
 
 

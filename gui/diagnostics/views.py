@@ -60,6 +60,7 @@ class ViewsPanel(QWidget):
         self.pager.turned.connect(self._turn_page)
         self.view.zoomed.connect(self._take_zoom)
         self._next_frame.timeout.connect(self._catch_up)
+        document.jobs.busy_changed.connect(self._catch_up)
         document.fit_changed.connect(self._follow_fit)
         document.assessment_changed.connect(self._follow_fit)
         document.prob_changed.connect(self._redraw)
@@ -241,7 +242,6 @@ class ViewsPanel(QWidget):
         self._rate.cost = seconds + self.view.picture.seconds_painting
         self._show(figure)
         self._scroll_to_revealed()
-        self._next_frame.start(1)
 
     def _show(self, figure: Figure) -> None:
         fit = self._document.fit

@@ -262,6 +262,8 @@ def _shape(mark: marks.Shape, canvas: Canvas) -> None:
 @paint_mark.register
 def _heat_map(mark: marks.HeatMap, canvas: Canvas) -> None:
     z = np.asarray(mark.z, float)
+    if not np.isfinite([*cell_edges(mark.x), *cell_edges(mark.y)] if z.size else np.nan).all():
+        return
     z = z[:: math.ceil(z.shape[0] / _HEAT_PIXELS), :: math.ceil(z.shape[1] / _HEAT_PIXELS)]
     finite = z[np.isfinite(z)]
     if not finite.size:

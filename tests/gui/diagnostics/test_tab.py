@@ -11,7 +11,7 @@ from gui.diagnostics import DiagnosticsTab
 from gui.diagnostics.parameter_rows import FOLD, NAME
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 def imported(levels=3, draws=400, astray=None):

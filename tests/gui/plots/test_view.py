@@ -192,4 +192,4 @@ def test_the_dialog_saves_one_plot_of_a_view(qtbot, view, monkeypatch, tmp_path)
     with qtbot.waitSignal(dialog.accepted):
         qtbot.mouseClick(dialog.save_button, LEFT)
     svg = (tmp_path / "one.svg").read_text()
-    assert "only here" in svg and "square" not in svg
+    assert "only here" in svg and ">square" not in svg
