@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from core.builder.numbers import Ladder, ladder
@@ -29,8 +29,8 @@ class Field:
     """A stretch of text that a card edits: an argument, or what follows `=`."""
 
     key: str  # the argument's name, or VALUE
-    start: int
-    end: int
+    start: int = field(compare=False)  # a card that has only moved is the same card
+    end: int = field(compare=False)
     source: str
     domain: str = "real"
     numbers: tuple[float, ...] = ()  # if it is a number, or a list of them
@@ -52,10 +52,15 @@ class Law:
 
     name: str  # Chainwatch's own, where it has one
     form: Form | None
-    start: int
-    end: int
+    start: int = field(compare=False)
+    end: int = field(compare=False)
     fields: tuple[Field, ...]
     rest: str  # any truncation, condition or censoring
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every argument is a plain number, so that nothing else hangs on them."""
+        return all(each.number is not None for each in self.fields)
 
     @property
     def can_change(self) -> bool:
@@ -69,7 +74,7 @@ class Card:
     role: Role
     names: tuple[str, ...]
     title: str  # the left side as written, or the whole of a `keep` or `levels` line
-    spans: tuple[Span, ...]
+    spans: tuple[Span, ...] = field(compare=False)
     is_column: bool = False
     value: Field | None = None
     law: Law | None = None
@@ -79,7 +84,7 @@ class Card:
         return (*filter(None, [self.value]), *(self.law.fields if self.law else ()))
 
     def field(self, key: str) -> Field | None:
-        return next((field for field in self.fields if field.key == key), None)
+        return next((each for each in self.fields if each.key == key), None)
 
 
 @dataclass(frozen=True)
@@ -127,8 +132,8 @@ class _Reader:
         pending = [n.text for draw in self.draws for n in draw.target.names if n.text not in valued]
         varying = set()
         while pending:
-            varying.add(name := pending.pop())
-            pending += users.pop(name, [])
+            varying.add(used := pending.pop())
+            pending += users.pop(used, [])
         return varying
 
     def _numbers(self, node: Expression) -> tuple[float, ...]:
@@ -208,7 +213,7 @@ class _Reader:
         rungs: Ladder = ()
         if isinstance(node, syntax.Number) and domain in _NUMERIC and is_editable:
             limits = self.limits.get(known_as, (-math.inf, math.inf))
-            rungs = ladder(node.value, domain, spread, limits)  # type: ignore[arg-type]
+            rungs = ladder(node.value, domain, spread, limits)
         shown = source if is_editable else notation(node)
         span = node.span
         return Field(

@@ -17,7 +17,7 @@ from core.plots.figure import Range
 
 Curve = tuple[Array, Array]
 _POINTS, _LEVEL_POINTS = 200, 64
-_MOST_LEVELS, _MOST_NAMES, _MOST_BARS = 30, 3, 120
+_MOST_LEVELS, _MOST_LABELS, _MOST_NAMES, _MOST_BARS = 30, 4, 3, 120
 _WIDEST, _WIDEST_FOR_LEVELS = 6, 2  # the frame, in widths of the posterior
 
 
@@ -27,10 +27,10 @@ class Curves:
     frame: Range
     is_count: bool
     prior: Curve | None
-    prior_span: Range | None
     posteriors: tuple[Curve, ...]  # one, or one for each of some levels
     summary: str
-    mean: float = math.nan  # of a lone posterior
+    mean: float  # of a lone posterior
+    labels: tuple[str, ...]  # of the levels, if they are few enough to name
 
 
 def curves_of(model: Model, fit: Fit | None, names: Sequence[str]) -> list[Curves]:
@@ -65,18 +65,22 @@ def _curves(model: Model, fit: Fit | None, quantities: list[Quantity]) -> Curves
     else:
         x = np.unique(np.append(np.linspace(*frame, _POINTS), np.linspace(*(span or frame), 100)))
     points = _POINTS if len(shown) == 1 else _LEVEL_POINTS
-    posteriors = [belief.masses(x) if is_count else belief.density(x, points) for belief in beliefs]
-    counted = f"{len(shown)} of {len(quantities):,}" if shown != quantities else f"all {len(shown)}"
-    is_lone = len(quantities) == 1 and bool(beliefs)
+    drawn = {
+        belief: belief.masses(x) if is_count else belief.density(x, points) for belief in beliefs
+    }
+    drawn = {belief: curve for belief, curve in drawn.items() if len(curve[0])}
+    summary, mean, labels = "", math.nan, []
+    if len(quantities) == 1 and beliefs:
+        summary, mean = beliefs[0].summary, beliefs[0].mean
+    elif len(quantities) <= _MOST_LABELS:
+        labels = [",".join(belief.quantity.labels)[:16] for belief in drawn]
+    elif drawn:
+        part = f"{len(drawn)} of " if len(drawn) < len(quantities) else "all "
+        summary = f"{part}{len(quantities):,}"
+    prior_curve = (x, prior.density(x)) if prior.density else None
+    posteriors = tuple(drawn.values())
     return Curves(
-        first.variable,
-        frame,
-        is_count,
-        (x, prior.density(x)) if prior.density else None,
-        prior.span,
-        tuple(curve for curve in posteriors if len(curve[0])),
-        beliefs[0].summary if is_lone else counted * (len(beliefs) > 1),
-        beliefs[0].mean if is_lone else math.nan,
+        first.variable, frame, is_count, prior_curve, posteriors, summary, mean, tuple(labels)
     )
 
 
@@ -91,7 +95,7 @@ def _frame(
     if span is not None and span[1] > span[0]:
         reach = (widest - 1) / 2 * (span[1] - span[0])
         low, high = max(low, span[0] - reach), min(high, span[1] + reach)
-    if high - low > 0.5 * (quantity.high - quantity.low):
+    if high - low > 0.4 * (quantity.high - quantity.low):
         return quantity.low, quantity.high
     margin = 0.04 * (high - low) or 1.0
     return max(low - margin, quantity.low), min(high + margin, quantity.high)

@@ -14,6 +14,7 @@ from core.graph import Dim
 from core.language.wording import number_text
 
 _NORMAL_IQR = 1.349
+_ENOUGH = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Bulk:
         values = values[np.abs(values) < 1e50]
         if not len(values):
             return cls()
-        low, centre, high = np.quantile(values, [0.25, 0.5, 0.75])
-        spreads = ((high - low) / _NORMAL_IQR, values.std(), abs(centre), 1.0)
+        some = values[:: len(values) // _ENOUGH + 1]
+        low, centre, high = np.quantile(some, [0.25, 0.5, 0.75])
+        spreads = ((high - low) / _NORMAL_IQR, some.std(), abs(centre), 1.0)
         return cls(centre, float(next(s for s in spreads if s > 1e-50)), values.max())
 
     @classmethod

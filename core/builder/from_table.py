@@ -8,8 +8,10 @@ from typing import Literal
 
 import numpy as np
 
+from core.builder.edits import applied
 from core.builder.naming import Namer
 from core.builder.numbers import tidy_centre, tidy_text
+from core.builder.story import write_story
 from core.data.table import Column, Table
 from core.errors import InputError
 from core.fit import Array
@@ -25,6 +27,7 @@ KINDS: dict[Kind, str] = {
     "ordered": "Ordered categories",
 }
 MOST_CATEGORIES = 20
+_ON_PRIORS = "The priors are weakly informative, on the scale of the data."
 
 
 @dataclass(frozen=True)
@@ -39,21 +42,26 @@ class Recipe:
 
 
 def suggest_kind(column: Column) -> Kind:
-    values = np.unique(column.values[np.isfinite(column.values)])
-    if column.is_text:
-        return "binary" if len(values) <= 2 else "ordered"
-    if not len(values) or not _is_whole(values) or values[0] < 0:
+    if column.labels is not None:
+        return "binary" if len(column.labels) <= 2 else "ordered"
+    values = column.values[np.isfinite(column.values)]
+    if not len(values) or (least := values.min()) < 0 or not _is_whole(values):
         return "measurement"
-    if values[-1] <= 1:
+    if (most := values.max()) <= 1:
         return "binary"
-    if values[0] == 1 and 3 <= len(values) == values[-1] <= 7:
+    if least == 1 and 3 <= most <= 7 and np.bincount(values.astype(np.intp))[1:].all():
         return "ordered"
-    return "count" if values[0] <= 1 or values[-1] <= 20 else "measurement"
+    return "count" if least <= 1 or most <= 20 else "measurement"
 
 
-def write_model(table: Table, recipe: Recipe) -> str:
-    """Raises InputError where a column cannot play the part that it was given."""
-    return _Writer(table, recipe).text()
+def write_model(table: Table, recipe: Recipe, story: str = "") -> str:
+    """Raises InputError where a column cannot play the part that it was given.
+
+    A `story` opens the text, unless it is only one that was written here for another recipe.
+    """
+    text = _Writer(table, recipe).text()
+    is_own = story and not story.endswith(_ON_PRIORS)
+    return applied(text, [write_story(text, story)]) if is_own else text
 
 
 def _is_whole(values: Array) -> bool:
@@ -113,7 +121,7 @@ class _Writer:
         story = f"# {_said(recipe.outcome)}"
         for word, names in (("explained by", recipe.predictors), ("varying by", recipe.groups)):
             story += f", {word} {' and '.join(map(_said, names))}" if names else ""
-        story += ". The priors are weakly informative, on the scale of the data."
+        story += f". {_ON_PRIORS}"
         lines = [*self.data, likelihood, f"{mean} = {' + '.join(self.terms) or 0}"]
         return "\n".join([story, "", *lines, "", *self.priors, *self.last_priors]) + "\n"
 
@@ -246,7 +254,9 @@ class _Writer:
             raise InputError(
                 f"{name} is different in every row, so no two rows share a group.", "Leave it out."
             )
-        varying = [((name,), "", self.effect, "baseline")]
+        varying: list[tuple[tuple[str, ...], str, float, str]] = [
+            ((name,), "", self.effect, "baseline")
+        ]
         varying += [
             ((slope, name), f" * {factor}", size, f"slope for {_said(slope)}")
             for slope, factor, size in slopes

@@ -74,7 +74,7 @@ class _Belief:
 
     def arguments(self, candidates: Array) -> list[Array | float]:
         chosen = {argument.name: candidates[:, at] for at, argument in enumerate(self.free)}
-        return list({**self.held, **chosen}.values())
+        return [chosen.get(name, held) for name, held in self.held.items()]
 
     def tails(self, candidates: Array) -> Array:
         """The log probabilities below `low` and above `high`, as two rows."""
@@ -102,7 +102,8 @@ class _Belief:
 
     def _shifted_and_stretched(self) -> Array:
         family = self.family
-        standard = family(*{**self.held, family.location: 0, family.scale: 1}.values())
+        unit = {family.location: 0.0, family.scale: 1.0}
+        standard = family(*(unit.get(name, held) for name, held in self.held.items()))
         ends = standard.quantile({}, np.array([[1 - self.prob, 1 + self.prob]]) / 2)[0]
         bounds = np.array([self.low, self.high])
         if family.on_log_scale:

@@ -74,7 +74,9 @@ def fixed_argument(card: Card, field: Field, table: Table | None) -> str:
 
 
 def takes_interval(card: Card) -> bool:
-    family = FAMILIES.get(card.law.name) if card.law and card.law.form else None
+    family = (
+        FAMILIES.get(card.law.name) if card.law and card.law.form and card.law.is_fixed else None
+    )
     return card.role == "parameter" and family is not None and can_solve(family)
 
 

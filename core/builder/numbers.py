@@ -10,18 +10,20 @@ from core.distributions.family import Domain
 from core.errors import InputError
 from core.language import parse_expression
 from core.language.syntax import Number
+from core.language.tokens import tokenize
 from core.language.wording import number_text
 
 Ladder = tuple[float, ...]
 _DECADE = (*range(10, 30), *range(30, 60, 2), *range(60, 100, 5))
 
 
+def is_number(text: str) -> bool:
+    return "".join(token.kind for token in tokenize(text)) in ("number", "-number", "+number")
+
+
 def read_number(text: str) -> float:
     """As the notation reads it, so that `1,5` is refused rather than guessed at."""
-    try:
-        number = parse_expression(text)
-    except InputError:
-        number = None
+    number = parse_expression(text) if is_number(text) else None
     if not isinstance(number, Number):
         cause = f"{text.strip()} is not a number." if text.strip() else "A number is missing."
         raise InputError(cause, "Type one such as 2 or 0.5.")

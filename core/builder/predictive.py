@@ -77,7 +77,7 @@ def trend(model: Model, likelihood: Likelihood, predictor: str, values: Values) 
         return None
     draws = len(next(iter(values.values()), ()))
     [lines] = evaluate([mean], draw_priors(new.unseen, values, draws, np.random.default_rng(0)))
-    if not np.any(np.diff(lines, axis=1) != 0) or not np.isfinite(lines).any():
+    if np.all(lines == lines[:, :1]) or not np.isfinite(lines).any():
         return None
     rows = _some_rows(likelihood, _MOST_ROWS)
     return Trend(predictor, x[rows], likelihood.observed.value[rows], grid[there.rows], lines)

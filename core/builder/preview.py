@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core import kernels
+from core import kernels, limits
 from core.cancel import checkpoint
 from core.diagnostics.chains import split
 from core.diagnostics.ess import ess_basic
@@ -20,10 +20,10 @@ from core.model import Model
 from core.settings import Settings
 
 PATIENCE_SECONDS = 2.0  # a model that takes longer is refitted only on request
-_DRAWS = {"nuts": 300, "metropolis": 4000}
+_DRAWS = {"nuts": 250, "metropolis": 3000}
 _LEAST_ESS, _MOST_RHAT, _MOST_DIVERGENT = 150, 1.05, 0.02
 # One seed, so that a curve moves because the model did. A set acceptance rules out a second run.
-_QUICK = Settings(chains=3, seed=1, threads=1, target_accept=0.8)
+_QUICK = Settings(seed=1, threads=1, target_accept=0.8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +41,17 @@ class Preview:
         return self.is_rough and self.fit.is_markov and is_quick
 
     @property
+    def doubt(self) -> str:
+        """Why it is rough."""
+        if self.fit.is_markov or not self.fit.problems:
+            return "The quick fit has not converged."
+        return self.fit.problems[0]
+
+    @property
     def caption(self) -> str:
         subject = "Live posterior" if self.model.likelihoods else "Prior, as nothing is observed"
         draws = f", {self.fit.total_draws:,} draws" if self.fit.is_markov else ""
-        doubt = " · rough: press Run for a proper fit" if self.is_rough else ""
+        doubt = " (rough)" if self.is_rough else ""
         return f"{subject}: {self.engine.title}{draws}{doubt}"
 
 
@@ -58,12 +65,17 @@ def preview(model: Model, effort: int = 1, patience: float = math.inf) -> Previe
         accept = 0.8 if effort == 1 else 0.95
         settings = replace(_QUICK, draws=effort * _DRAWS[engine.name], target_accept=accept)
     run = engine.start(model, settings)
-    started = time.perf_counter()
+    started = time.perf_counter() - run.fit().sample_seconds  # compiling is paid only once
     while not run.finished and time.perf_counter() - started < patience:
         checkpoint()
         run.advance()
     fit, seconds = run.fit(), time.perf_counter() - started
     return Preview(model, fit, engine, not run.finished or _is_rough(fit), effort, seconds)
+
+
+def is_large(model: Model) -> bool:
+    """Whether even a quick fit would take more memory than should be spent unasked."""
+    return len(model.quantities) > limits.PREVIEW_RESULTS
 
 
 def _quickest(model: Model) -> Engine:

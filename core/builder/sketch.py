@@ -64,9 +64,10 @@ class Drawing:
 
 
 def can_sketch(card: Card) -> bool:
-    family = FAMILIES.get(card.law.name) if card.law else None
-    is_count = family is not None and family.discrete
-    return card.role == "parameter" and bool(card.law and card.law.can_change) and not is_count
+    if card.role != "parameter" or card.law is None:
+        return False
+    family = FAMILIES.get(card.law.name)
+    return card.law.name == "Density" or bool(family and not family.discrete and card.law.is_fixed)
 
 
 def start_sketch(deck: Deck, card: Card, curves: Curves) -> list[Edit]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -58,10 +59,11 @@ class VariableCard(widgets.Card):
         self.law = QPushButton()
         self.draw, self.interval = QPushButton("Draw", flat=True), QPushButton("90%", flat=True)
         self._role, self._rest = label(style="small"), label(style="muted", wrap=True)
-        self.more = QToolButton(text="⋯")
+        self.more = QToolButton()
         self.menu = QMenu(self)
         self.message = Message()
 
+        self.more.setText("⋯")
         self._role.setProperty("look", "tag")
         self._sign.setContentsMargins(0, 0, 5, 0)
         self.draw.setToolTip("Draw the prior with the mouse")
@@ -107,7 +109,7 @@ class VariableCard(widgets.Card):
             self.law.setText(law.name[:24] + "  ▾" * law.can_change)
             self.law.setAccessibleName(f"Distribution of {card.title}: {law.name}")
             self.law.setToolTip(plain_tooltip(law.form.use if law.form else ""))
-        self.draw.setVisible(can_sketch(card) and Drawing.on(card) is None)
+        self.draw.setVisible(can_sketch(card))
         self.draw.setAccessibleName(f"Draw the prior of {card.title}")
         self.interval.setVisible(laws.takes_interval(card))
         self.interval.setAccessibleName(f"Set the prior of {card.title} from an interval")
@@ -130,22 +132,25 @@ class VariableCard(widgets.Card):
     def set_plot_height(self, height: int) -> None:
         self._plot_height = height
         if self.plot is not None:
-            self.plot.setFixedHeight(height)
+            self.plot.set_height(height)
 
     def controls(self) -> list[QWidget]:
         """In the order that the Tab key should visit them."""
         found: list[QWidget | None] = [self.name, self.law, self.draw, self.interval, self.more]
         if self.belief is not None:
             found += [self.belief.percent, self.belief.low, self.belief.high, self.belief.button]
+        found.append(self.plot)
         for field in self.card.fields:
             row = self.rows[field.key]
             found += [row.chooser, row.slider, row.box]
-        return [widget for widget in (*found, self.plot) if widget is not None]
+        if self.card.law is None:  # its one row is beside its name
+            found.append(found.pop(4))
+        return [widget for widget in (*found, self.message.button) if widget is not None]
 
     def _plot(self) -> CardPlot:
         if self.plot is None:
             self.plot = CardPlot(self.card.title)
-            self.plot.setFixedHeight(self._plot_height)
+            self.plot.set_height(self._plot_height)
             self.plot.drawn.connect(partial(self._drag, "heights"))
             self._column.insertWidget(self._column.indexOf(self._grid), self.plot)
         return self.plot
@@ -245,7 +250,7 @@ class VariableCard(widgets.Card):
             self.belief = BeliefForm()
             self.belief.submitted.connect(self._believe)
             self._column.insertWidget(1, self.belief)
-            for before, after in zip(self.controls(), self.controls()[1:], strict=False):
+            for before, after in pairwise(self.controls()):
                 QWidget.setTabOrder(before, after)
         self.belief.setVisible(shown)
         self.message.clear()

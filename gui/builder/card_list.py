@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from core.builder.cards import Card
 from gui.builder.card import VariableCard
@@ -22,8 +29,10 @@ class CardList(QScrollArea):
     view_changed = Signal()  # other cards may now be in view
     revealed = Signal(int)
 
-    def __init__(self, hand: Hand) -> None:
+    def __init__(self, hand: Hand, comes_after: QWidget) -> None:
+        """The Tab key goes from `comes_after` to the first card."""
         super().__init__()
+        self._tab_order = [comes_after]
         self._hand = hand
         self._cards: Sequence[Card] = ()
         self._to_show: str | None = None
@@ -155,10 +164,14 @@ class CardList(QScrollArea):
             widget.set_plot_height(height)
 
     def _order_tabbing(self) -> None:
-        controls = [control for widget in self.built.values() for control in widget.controls()]
-        for before, after in pairwise([self, *controls]):
-            if before.nextInFocusChain() is not after:
-                QWidget.setTabOrder(before, after)
+        old = self._tab_order
+        new = [old[0], *(control for card in self.built.values() for control in card.controls())]
+        same = sum(
+            1 for _ in takewhile(lambda pair: pair[0] is pair[1], zip(old, new, strict=False))
+        )
+        for before, after in pairwise(new[same - 1 :]):
+            QWidget.setTabOrder(before, after)
+        self._tab_order = new
 
     def _follow_focus(self, _old: QWidget | None, new: QWidget | None) -> None:
         if new is not None and self.isAncestorOf(new) and not QApplication.mouseButtons():
@@ -166,6 +179,7 @@ class CardList(QScrollArea):
 
 
 def _discard(widget: VariableCard) -> None:
-    widget.blockSignals(True)
+    for box in widget.findChildren(QLineEdit):  # losing the focus must not enter what is half typed
+        box.blockSignals(True)
     widget.hide()
     widget.deleteLater()

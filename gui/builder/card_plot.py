@@ -11,6 +11,8 @@ from core.builder.sketch import Drawing, Point
 from core.plots.builder.card import card_figure, sketch_figure
 from gui.plots import FigureView
 
+_ROOM_TO_DRAW = 170
+
 
 class CardPlot(FigureView):
     drawn = Signal(str, bool)  # the heights as text, and whether the same stroke goes on
@@ -26,6 +28,7 @@ class CardPlot(FigureView):
         self.dragged.connect(self._move_pen)
         self.drag_finished.connect(self._lift_pen)
         self.clicked.connect(self._dot)
+        self._least_height = 0
         self._redraw()
 
     def show_curves(self, curves: Sequence[Curves], is_stale: bool) -> None:
@@ -33,17 +36,24 @@ class CardPlot(FigureView):
             self.curves, self._is_stale = curves, is_stale
             self._redraw()
 
+    def set_height(self, least: int) -> None:
+        self._least_height = least
+        self.setFixedHeight(max(least, _ROOM_TO_DRAW) if self._drawing else least)
+
     def show_drawing(self, drawing: Drawing | None) -> None:
         if self._pen_at is None and drawing != self._drawing:
             self._drawing = drawing
             self.drag_mode = "draw" if drawing else "none"
             shape = Qt.CursorShape.CrossCursor if drawing else Qt.CursorShape.ArrowCursor
             self.viewport().setCursor(shape)
+            self.set_height(self._least_height)
             self._redraw()
 
     def _redraw(self) -> None:
         if self._drawing is not None:
-            self.set_figure(sketch_figure(self._drawing, next(iter(self.curves), None)))
+            self.set_figure(
+                sketch_figure(self._drawing, next(iter(self.curves), None), self._is_stale)
+            )
         elif self.curves:
             self.set_figure(card_figure(self.curves, self._is_stale))
         else:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QStandardItem, QStandardItemModel, QTextCursor
-from PySide6.QtWidgets import QCompleter, QLabel, QPlainTextEdit
+from PySide6.QtWidgets import QCompleter, QLabel, QListView, QPlainTextEdit
 
 from core.builder.completion import Offer, complete, hint_at
 from gui.builder.highlighter import qt_length
@@ -27,16 +27,21 @@ class Completer(QCompleter):
         self._editor, self._document, self._variables = editor, document, variables
         self._offers: list[Offer] = []
         self._typed = ""
-        self._list = QStandardItemModel(self)
+        self._entries = QStandardItemModel(self)
         self.hint = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.hint.setProperty("look", "muted")
         self.hint.setContentsMargins(4, 0, 4, 0)
         self.hint.hide()
-        self.setModel(self._list)
+        self.list = QListView()
+        self.list.setAccessibleName("Completions")
+        self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setPopup(self.list)
+        self.setModel(self._entries)
         self.setWidget(editor)
         self.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.setMaxVisibleItems(9)
-        self.activated[QModelIndex].connect(self._take)
+        self.activated[QModelIndex].connect(self._take)  # type: ignore[index]
         editor.cursorPositionChanged.connect(self.show_hint)
 
     def intercepts(self, event: QKeyEvent) -> bool:
@@ -47,14 +52,13 @@ class Completer(QCompleter):
         ):
             self.offer(on_request=True)
             return True
-        popup = self.popup()
-        if not popup.isVisible():
+        if not self.list.isVisible():
             return False
         if event.key() in _ACCEPTING:
-            popup.hide()
-            self._take(popup.currentIndex())
+            self.list.hide()
+            self._take(self.list.currentIndex())
         elif event.key() == Qt.Key.Key_Escape:
-            popup.hide()
+            self.list.hide()
         return event.key() in (*_ACCEPTING, Qt.Key.Key_Escape)
 
     def offer(self, on_request: bool = False) -> None:
@@ -66,17 +70,17 @@ class Completer(QCompleter):
         follows_tilde = before[: len(before) - length].endswith(("~", "~ ")) and before[-1] != "~"
         is_due = (length >= _LEAST_LETTERS or follows_tilde) and not is_finished
         if not offers or not (on_request or is_due):
-            self.popup().hide()
+            self.list.hide()
             return
         self._offers = offers
-        self._list.clear()
+        self._entries.clear()
         for offer in offers:
             words = offer.text + (offer.detail if offer.is_call else f"   {offer.detail}")
-            self._list.appendRow(QStandardItem(words))
+            self._entries.appendRow(QStandardItem(words))
         place = self._editor.cursorRect().translated(self._editor.viewport().pos())
-        place.setWidth(self.popup().sizeHintForColumn(0) + 28)
+        place.setWidth(self.list.sizeHintForColumn(0) + 28)
         self.complete(place)
-        self.popup().setCurrentIndex(self.completionModel().index(0, 0))
+        self.list.setCurrentIndex(self.completionModel().index(0, 0))
 
     def _before(self) -> str:
         return self._document.text[: self._document.offset_of(self._editor.textCursor().position())]
@@ -104,7 +108,7 @@ class Completer(QCompleter):
         self.hint.setVisible(hint is not None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        is_key = watched is self.popup() and event.type() == QEvent.Type.KeyPress
+        is_key = watched is self.list and event.type() == QEvent.Type.KeyPress
         if is_key and isinstance(event, QKeyEvent) and self.intercepts(event):
             return True
         return super().eventFilter(watched, event)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QMimeData, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QHelpEvent,
     QKeyEvent,
@@ -55,12 +55,14 @@ class Editor(QPlainTextEdit):
             "Type a model as a textbook writes it:\n\nW = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)"
         )
         self.blockCountChanged.connect(self._place_gutter)
-        self.updateRequest.connect(lambda *_: self._gutter.update())
+        self.updateRequest.connect(self._follow_view)
         self.cursorPositionChanged.connect(self._decorate)
         self._place_gutter()
 
     def mark(self, mistakes: Sequence[tuple[InputError, Level]]) -> None:
         """Underline these. Their places must be in the text as it is now."""
+        if not (mistakes or self._marks):
+            return
         self._marks = [
             _Mark(self._cursor_over(mistake.span.start, mistake.span.end), mistake, level)
             for mistake, level in mistakes
@@ -119,14 +121,12 @@ class Editor(QPlainTextEdit):
         return 14 + self.fontMetrics().horizontalAdvance("9" * max(2, len(str(self.blockCount()))))
 
     def paint_gutter(self, painter: QPainter) -> None:
-        marks = self._marks_by_line()
+        marks, width = self._marks_by_line(), self.gutter_width() - 7
         for block, area in self._visible_blocks():
             mark = marks.get(block.blockNumber())
             painter.setPen(colour(mark.level if mark else "disabled"))
             first_row = block.layout().lineAt(0).rect()
-            box = QRectF(
-                0, area.top() + first_row.top(), self.gutter_width() - 7, first_row.height()
-            )
+            box = QRectF(0, area.top() + first_row.top(), width, first_row.height())
             where = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(box, where, str(block.blockNumber() + 1))
 
@@ -161,7 +161,7 @@ class Editor(QPlainTextEdit):
             return
         super().keyPressEvent(event)
         is_typing = event.text().isprintable() and bool(event.text())
-        if is_typing or self.completer.popup().isVisible():
+        if is_typing or self.completer.list.isVisible():
             self.completer.offer()
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -190,6 +190,10 @@ class Editor(QPlainTextEdit):
             self._decorate()
         return handled
 
+    def _follow_view(self, area: QRect, _scrolled: int) -> None:
+        if area.width() > self.cursorWidth() + 10:  # more than the cursor's blink
+            self._gutter.update(0, area.y(), self._gutter.width(), area.height())
+
     def _place_gutter(self) -> None:
         self.setViewportMargins(self.gutter_width(), 0, 0, 0)
         area = self.contentsRect()
@@ -214,5 +218,5 @@ class _Gutter(QWidget):
 
 def _selection(cursor: QTextCursor, look: QTextCharFormat) -> QTextEdit.ExtraSelection:
     selection = QTextEdit.ExtraSelection()
-    selection.cursor, selection.format = cursor, look  # type: ignore[attr-defined]
+    selection.cursor, selection.format = cursor, look
     return selection

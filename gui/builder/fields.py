@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QFont, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -17,11 +17,12 @@ from PySide6.QtWidgets import (
 )
 
 from core.builder.cards import VALUE, Field
-from core.builder.numbers import Ladder, nearest_rung
+from core.builder.numbers import Ladder, is_number, nearest_rung
 from core.language.wording import number_text
 from gui.widgets import plain_tooltip
 
 _HANDLE = 14
+_TYPING_PAUSE_MS = 250
 
 
 def passed_to_history(event: QEvent) -> bool:
@@ -93,7 +94,6 @@ class NameBox(Box):
             return
         self._title, self._name = title, name
         self.setReadOnly(not name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if name else Qt.FocusPolicy.NoFocus)
         self.setAccessibleName(f"Name of {title}")
         self.setToolTip(plain_tooltip("Type to rename it everywhere" if name else title))
         self.show_text(name if self.hasFocus() else title)
@@ -173,6 +173,10 @@ class FieldRow(QWidget):
         self.slider.valueChanged.connect(self._slide)
         self.slider.gesture_ended.connect(self._end_gesture)
         self.box.stepped.connect(self._step)
+        self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing_pause.timeout.connect(self._take_typed_number)
+        self.box.textEdited.connect(lambda: self._typing_pause.start())
+        self.box.editingFinished.connect(self._end_typing)
 
     def align_at(self, width: int) -> None:
         """Leave this much room for the name, so that the sliders of a card line up."""
@@ -218,6 +222,18 @@ class FieldRow(QWidget):
         self.box.show_text(source)
         self.slid.emit(source, self._has_moved)
         self._has_moved = self.slider.is_held
+
+    def _take_typed_number(self) -> None:
+        """A number counts as it is typed; a formula waits until it is finished."""
+        source = self.box.text().strip()
+        if self._rungs and self.box.isModified() and is_number(source):
+            self.box.show_text(self.box.text())
+            self.slid.emit(source, self._has_moved)
+            self._has_moved = True
+
+    def _end_typing(self) -> None:
+        self._typing_pause.stop()
+        self._has_moved = False
 
     def _end_gesture(self) -> None:
         self._has_moved = False

@@ -36,18 +36,17 @@ class Gallery(QDialog):
         shelves.setContentsMargins(20, 16, 20, 20)
         shelves.addWidget(label("Examples", "title"))
         shelves.addWidget(label("Each opens ready to run, with something to try.", "muted"))
+        grid = QGridLayout()
+        grid.setSpacing(10)
+        shelves.addLayout(grid)
         for topic, shelf in groupby(examples().values(), lambda each: each.topic):
-            grid = QGridLayout()
-            grid.setSpacing(10)
+            name, top = heading(topic), grid.rowCount()
+            name.setContentsMargins(0, 8, 0, 0)
+            grid.addWidget(name, top, 0, 1, _COLUMNS)
             for at, each in enumerate(shelf):
                 tile = self.tiles[each.name] = _Tile(each)
                 tile.clicked.connect(partial(self._choose, each.name))
-                grid.addWidget(tile, *divmod(at, _COLUMNS))
-            for at in range(_COLUMNS):
-                grid.setColumnStretch(at, 1)
-            shelves.addSpacing(12)
-            shelves.addWidget(heading(topic))
-            shelves.addLayout(grid)
+                grid.addWidget(tile, top + 1 + at // _COLUMNS, at % _COLUMNS)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(scrolling(page))
@@ -72,7 +71,7 @@ class Gallery(QDialog):
 
 
 def _pictures(dark: bool, ratio: float) -> Iterator[tuple[str, QImage]]:
-    width, height = (pixels / 96 * CM_PER_INCH for pixels in _PICTURE.toTuple())  # type: ignore[attr-defined]
+    width, height = (pixels / 96 * CM_PER_INCH for pixels in _PICTURE.toTuple())
     page = Page(width, height, round(96 * ratio), 9, "dark" if dark else "light", compact=True)
     for name in examples():
         yield name, figure_image(_figure(name), page)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
 from core.builder.curves import Curves, curves_of
-from core.builder.preview import PATIENCE_SECONDS, Preview, preview
+from core.builder.preview import PATIENCE_SECONDS, Preview, is_large, preview
 from core.errors import InputError
 from core.model import Model
+from gui.builder.sentences import sentence_for
 from gui.document import Document
 
 Wanted = Mapping[str, tuple[str, ...]]
@@ -43,6 +45,7 @@ class LivePosterior(QObject):
         self.is_slow = False
         self._wanted: Wanted = {}
         self._asked_for: Model | None = None
+        self._heard_at = 0.0
         document.replaced.connect(self._forget)
         document.table_changed.connect(self._hope)
         document.stopped.connect(self.changed)
@@ -69,9 +72,18 @@ class LivePosterior(QObject):
             self._jobs.cancel(kind, self)
         if model is None:
             return
+        self.is_slow |= is_large(model)
         patience = None if self.is_slow else PATIENCE_SECONDS
+        # During a drag each fit is let finish, so that curves keep coming; an overdue one is not.
+        is_overdue = time.monotonic() - self._heard_at > PATIENCE_SECONDS
+        if is_overdue or not self._jobs.busy("preview", self):
+            self._heard_at = time.monotonic()
         self._jobs.submit(
-            "preview", lambda: _fitted(model, wanted, patience), self._take, let_finish=True
+            "preview",
+            lambda: _fitted(model, wanted, patience),
+            self._take,
+            on_error=lambda error: self._take(Shown(model, None, {}, sentence_for(error))),
+            let_finish=not is_overdue,
         )
 
     def refit(self) -> None:
@@ -84,7 +96,7 @@ class LivePosterior(QObject):
 
     def _take(self, shown: Shown) -> None:
         self._jobs.cancel("preview.curves", self)
-        self.shown, found = shown, shown.preview
+        self.shown, found, self._heard_at = shown, shown.preview, time.monotonic()
         if found is not None and found.effort == 1:
             self.is_slow = found.seconds >= PATIENCE_SECONDS
         if self.is_slow and self.is_stale:  # the fit that is waiting would be as slow
@@ -132,7 +144,7 @@ def _fitted(model: Model, wanted: Wanted, patience: float | None, effort: int = 
         if patience is not None:
             found = preview(model, effort, patience)
     except InputError as error:
-        obstacle = str(error)
+        obstacle = sentence_for(error)
     return Shown(model, found, _curves(model, found, wanted), obstacle)
 
 

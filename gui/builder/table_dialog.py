@@ -20,9 +20,11 @@ from PySide6.QtWidgets import (
 )
 
 from core.builder.from_table import KINDS, MOST_CATEGORIES, Recipe, suggest_kind, write_model
+from core.builder.story import read_story
 from core.data.table import Table
 from core.errors import InputError
 from gui.builder.highlighter import Highlighter
+from gui.builder.sentences import sentence_for
 from gui.document import Document
 from gui.theme import mono_font
 from gui.widgets import Message, heading, label, primary
@@ -32,6 +34,9 @@ class TableDialog(QDialog):
     def __init__(self, document: Document, table: Table, parent: QWidget) -> None:
         super().__init__(parent)
         self._document, self._table = document, table
+        self._story = read_story(document.text)
+        if document.example and self._story == read_story(document.example.text):
+            self._story = ""  # it tells of the example's model, not of this one
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("A model from the table")
         self.resize(940, 560)
@@ -41,7 +46,8 @@ class TableDialog(QDialog):
         self.slopes = QCheckBox("Let the slopes vary by group too")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.message = Message()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.use = primary(
             buttons.addButton("Use this model", QDialogButtonBox.ButtonRole.AcceptRole)
         )
@@ -137,9 +143,9 @@ class TableDialog(QDialog):
         self._order_part.setVisible(kind == "ordered" and bool(recipe.order))
         self.slopes.setEnabled(bool(recipe.predictors and recipe.groups))
         self.use.setEnabled(False)
-        table = self._table
+        table, story = self._table, self._story
         self._document.jobs.submit(
-            "recipe", lambda: write_model(table, recipe), self._show, on_error=self._refuse
+            "recipe", lambda: write_model(table, recipe, story), self._show, on_error=self._refuse
         )
 
     def _show(self, text: str) -> None:
@@ -149,7 +155,7 @@ class TableDialog(QDialog):
 
     def _refuse(self, error: InputError) -> None:
         self.text.clear()
-        self.message.show_message(str(error), "bad")
+        self.message.show_message(sentence_for(error), "bad")
 
     def _use(self) -> None:
         self._document.set_text(self.text.toPlainText())

@@ -11,6 +11,7 @@ from core.builder.story import read_story, write_story
 from core.errors import InputError
 from gui.builder.editor import Editor
 from gui.builder.fields import passed_to_history
+from gui.builder.sentences import sentence_for
 from gui.document import Document
 from gui.widgets import Card, Level, Message, ViewBar
 
@@ -69,10 +70,7 @@ class TextPanel(Card):
         self.editor.mark(mistakes)
         if mistakes:
             mistake, level = mistakes[0]
-            sentence = str(mistake)
-            if mistake.span is not None:
-                sentence = f"Line {mistake.span.line}: {mistake.cause} {mistake.mend}".strip()
-            self.message.show_message(sentence, level, self._action_for(mistake))
+            self.message.show_message(sentence_for(mistake), level, self._action_for(mistake))
         else:
             self.message.clear()
         self._show_advice()

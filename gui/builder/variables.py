@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QVBoxLayout, QWidget
 
@@ -16,6 +16,7 @@ from gui.builder.card_list import CardList
 from gui.builder.hand import Hand
 from gui.builder.live import LivePosterior
 from gui.builder.menus import add_action
+from gui.builder.sentences import sentence_for
 from gui.document import Document
 from gui.widgets import ElidedLabel, Message, dot_icon, heading, label
 
@@ -34,9 +35,9 @@ class Variables(QWidget):
         super().__init__()
         self._document = document
         self.hand = Hand(document)
-        self.cards = CardList(self.hand)
-        self.live = LivePosterior(document, self)
         self.add = QPushButton("Add  ")
+        self.cards = CardList(self.hand, self.add)
+        self.live = LivePosterior(document, self)
         self.status = ElidedLabel(style="small")
         self.message = Message()
         self._is_behind = False
@@ -70,10 +71,20 @@ class Variables(QWidget):
         self._lagging.timeout.connect(self._fall_behind)
         document.model_changed.connect(self._follow)
         document.replaced.connect(self._start_afresh)
+        self._light_dots()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._follow()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._light_dots()
+        super().changeEvent(event)
+
+    def _light_dots(self) -> None:
+        for role, dot in self._dots.items():
+            dot.setPixmap(dot_icon(role).pixmap(QSize(14, 14), self.devicePixelRatioF()))
 
     def _start_afresh(self) -> None:
         self.cards.show_cards(())
@@ -85,6 +96,7 @@ class Variables(QWidget):
         text, columns = self._document.text, self.hand.columns
         self.live.follow()
         self._document.jobs.submit("cards", lambda: read_cards(text, columns), self._take_deck)
+        self._show_status()
         if not self._lagging.isActive():
             self._lagging.start()
 
@@ -120,8 +132,6 @@ class Variables(QWidget):
 
     def _show_status(self) -> None:
         live, document = self.live, self._document
-        for role, dot in self._dots.items():
-            dot.setPixmap(dot_icon(role).pixmap(QSize(14, 14), self.devicePixelRatioF()))
         found = live.shown.preview if live.shown else None
         words = found.caption if found else "Priors only"
         if document.error is not None:
@@ -137,7 +147,7 @@ class Variables(QWidget):
             sentence = "This model is too slow to refit at every change."
             self.message.show_message(sentence, "info", ("Refit", live.refit))
         elif found is not None and found.is_rough and not found.can_refine:
-            sentence = "These curves are rough: the quick fit has not converged."
+            sentence = f"These curves are rough. {found.doubt}"
             self.message.show_message(sentence, "caution", ("Run", document.request_run))
         else:
             self.message.clear()
@@ -161,7 +171,7 @@ class Variables(QWidget):
         try:
             self._document.apply_edits(change(before))
         except InputError as error:
-            self.message.show_message(str(error), "bad")
+            self.message.show_message(sentence_for(error), "bad")
             return
         for card in self.hand.deck().cards:
             if before.card(card.key) is None:

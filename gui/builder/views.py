@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
+    QGraphicsOpacityEffect,
     QHBoxLayout,
     QPushButton,
     QSplitter,
@@ -52,6 +53,11 @@ class Views(QSplitter):
         self._is_arranged_by_hand = False
         self.splitterMoved.connect(self._leave_sizes)
 
+        self._fadings = []
+        for view in (self.maths, self.graph, self.check):
+            self._fadings.append(QGraphicsOpacityEffect(view, opacity=0.35))
+            view.setGraphicsEffect(self._fadings[-1])
+
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._draw)
         self.copy.clicked.connect(self._copy)
@@ -73,6 +79,8 @@ class Views(QSplitter):
         for kind in ("views", "prior check"):
             self._document.jobs.cancel(kind, self)
         self._shown = None
+        for fading in self._fadings:
+            fading.setEnabled(False)
         self.maths.show_message(_WAITING["maths"])
         self.graph.show_message(_WAITING["graph"])
         self.check.show_message(_WAITING["check"])
@@ -81,10 +89,14 @@ class Views(QSplitter):
 
     def _draw(self) -> None:
         model = self._document.model
+        # While the text has a mistake, the last whole model stays, faded.
+        for fading in self._fadings:
+            fading.setEnabled(model is None and self._shown is not None)
         if not self.isVisible() or model is self._shown:
             return
-        if model is None:
+        if model is None and not self._document.text.strip():
             self._clear()
+        if model is None:
             return
         self._shown = model
         self.copy.setEnabled(True)

@@ -83,12 +83,11 @@ def bench_slider_with_one_parameter():
         ("globe", "W", "="),
         ("globe_step", "W", "="),
         ("globe_peaked", "W", "="),
-        ("marbles", "blue", "low"),
+        ("marbles", "blue", "high"),
         ("beta_binomial", "pi", "a"),
         ("gamma_poisson", "lambda", "rate"),
     ):
-        text = example(name).text.replace("Uniform(0, 4)", "Uniform(1, 4)")
-        yield from slide(name, text, None, key, field, 33)
+        yield from slide(name, example(name).text, None, key, field, 33)
 
 
 def bench_slider_on_a_regression():

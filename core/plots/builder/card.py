@@ -22,12 +22,11 @@ _FAINTEST = 0.05  # a prior lower than this share of the posterior's peak is dra
 
 
 def card_figure(every: Sequence[Curves], is_stale: bool = False) -> Figure:
-    colour: Colour = "muted" if is_stale else "posterior"
-    panels = [_panel(curves, colour, is_named=len(every) > 1) for curves in every]
+    panels = [_panel(curves, _ink(is_stale), is_named=len(every) > 1) for curves in every]
     return Figure(panels, columns=max(len(panels), 1), name=" ".join(c.name for c in every))
 
 
-def sketch_figure(drawing: Drawing, curves: Curves | None) -> Figure:
+def sketch_figure(drawing: Drawing, curves: Curves | None, is_stale: bool) -> Figure:
     """In the Sketch's own heights, so that the line stays under the mouse."""
     marks: list[Mark] = [
         Line(drawing.knots, drawing.heights, colour="prior", fill=0.18, label="Prior"),
@@ -35,7 +34,8 @@ def sketch_figure(drawing: Drawing, curves: Curves | None) -> Figure:
     ]
     for x, y in curves.posteriors if curves else ():
         if peak := _peak([(x, y)]):
-            marks.append(Line(x, y * (0.95 * drawing.top / peak), fill=0.12, label="Posterior"))
+            scaled = y * (0.95 * drawing.top / peak)
+            marks.append(Line(x, scaled, fill=0.12, colour=_ink(is_stale), label="Posterior"))
     panel = Panel(
         marks,
         x=Axis(curves.name if curves else "", range=(drawing.low, drawing.high)),
@@ -44,6 +44,10 @@ def sketch_figure(drawing: Drawing, curves: Curves | None) -> Figure:
         key=SKETCH_PANEL,
     )
     return Figure([panel], name="sketch")
+
+
+def _ink(is_stale: bool) -> Colour:
+    return "muted" if is_stale else "posterior"
 
 
 def _peak(curves: Sequence[Curve]) -> float:
@@ -91,6 +95,12 @@ def _lines(curves: Curves, colour: Colour) -> list[Mark]:
         marks.append(Line(x, y, colour="prior", fill=0.16, label=label, framed=is_framed))
     if len(curves.posteriors) == 1:
         marks.append(Line(*curves.posteriors[0], 2, fill=0.22, colour=colour, label="Posterior"))
+    elif curves.labels:
+        for (x, y), name in zip(curves.posteriors, curves.labels, strict=True):
+            top = np.argmax(y)
+            marks.append(Line(x, y, fill=0.12, colour=colour, label="Posterior"))
+            marks.append(Text(x[top], y[top], name, valign="bottom", scale=0.9, colour=colour))
+        marks.append(Points([x[0]], [1.3 * peak], alpha=0))  # room for the names
     else:
         marks += [
             Line(x, y, 1, colour=colour, alpha=0.55, label="Posterior")

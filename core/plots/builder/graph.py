@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from typing import Literal
 
 from core.builder.layout import Box, Variable, lay_out
 from core.language.new_data import groups
@@ -35,7 +36,8 @@ def graph_figure(model: Model) -> Figure:
 
     ends = [(*rim(p, v.name), *rim(v.name, p)) for v in variables for p in v.parents]
     if ends:
-        marks.append(Segments(*zip(*ends, strict=True), width=1.1, arrow=True, colour="muted"))
+        x0, y0, x1, y1 = zip(*ends, strict=True)
+        marks.append(Segments(x0, y0, x1, y1, width=1.1, arrow=True, colour="muted"))
     for variable in variables:
         marks += _node(variable, layout.nodes[variable.name])
     boxes = [*layout.nodes.values(), *layout.plates.values()]
@@ -92,7 +94,7 @@ def _place(box: Box) -> tuple[float, float, float, float]:
 
 def _node(variable: Variable, box: Box) -> list[Mark]:
     name, place = variable.name, _place(box)
-    form = "rounded" if variable.kind == "data" else "ellipse"
+    form: Literal["rounded", "ellipse"] = "rounded" if variable.kind == "data" else "ellipse"
     backing = Shape(*place, form, fill="paper", fill_alpha=1, colour="paper")
     match variable.kind:
         case "observed":

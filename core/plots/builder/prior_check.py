@@ -46,6 +46,7 @@ def subjects(model: Model) -> dict[str, Subject]:
     return found
 
 
+@np.errstate(all="ignore")
 def prior_check_figure(model: Model, subject: Subject = (0, "")) -> Figure:
     if not model.likelihoods:
         return Figure(

@@ -24,7 +24,8 @@ _LINES, _TRACE_DRAWS = 25, 400
 def thumbnail(example: Example) -> Figure:
     model = build_model(example.text, example.table())
     if example.trial.cures:
-        panel = _traces(fit_model(model, replace(example.settings, seed=1, draws=_TRACE_DRAWS)))
+        fit = fit_model(model, replace(example.settings, seed=1, draws=_TRACE_DRAWS))
+        panel = _pair(fit) or _traces(fit)
     else:
         fit = preview(model).fit
         panel = _levels(model, fit) or _lines(model, fit) or _posterior(model, fit)
@@ -35,6 +36,19 @@ def thumbnail(example: Example) -> Figure:
 def _traces(fit: Fit) -> Panel:
     chains = enumerate(fit.by_chain(fit.names[0]))
     return Panel([Line(np.arange(len(y)), y, 1, colour=number) for number, y in chains])
+
+
+def _pair(fit: Fit) -> Panel | None:
+    """Two parameters, if the value or the size of one follows the other closely."""
+    draws = fit.matrix()[:, [quantity.is_parameter for quantity in fit.quantities]]
+    count = draws.shape[1]
+    with np.errstate(all="ignore"):
+        ties = np.abs(np.corrcoef(draws, np.hstack([draws, np.abs(draws)]), rowvar=False))
+    ties = np.nan_to_num(ties[:count, count:]) * (1 - np.tile(np.eye(count), 2))
+    x, y = np.unravel_index(np.argmax(ties), ties.shape)
+    if ties[x, y] < 0.5:
+        return None
+    return Panel([Points(draws[:, x], draws[:, y % count], size=3, alpha=0.35)])
 
 
 def _levels(model: Model, fit: Fit) -> Panel | None:

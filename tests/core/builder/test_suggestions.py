@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from scipy import stats
 from core.builder.completion import complete, hint_at
 from core.builder.from_table import Recipe, suggest_kind, write_model
 from core.builder.intervals import can_solve, solve_interval
+from core.builder.story import read_story
 from core.data.table import Table
 from core.distributions import FAMILIES
 from core.errors import InputError
@@ -168,3 +171,16 @@ def test_the_hint_follows_the_cursor_through_the_arguments():
     assert (hint.name, hint.arguments[hint.active]) == ("Normal", "sd")
     assert hint_at("y ~ Normal(ifelse(a, (b + ").active == 1
     assert hint_at("y ~ Normal(0, 1)") is None
+
+
+def test_the_manuals_solved_priors_are_what_the_solver_gives():
+    page = (Path(__file__).parents[3] / "docs" / "building.md").read_text(encoding="utf-8")
+    for name in ("Normal", "Gamma", "StudentT"):
+        arguments = ", ".join(f"{value:g}" for value in solve_interval(FAMILIES[name], 2, 10))
+        assert f"`{name}({arguments})`" in page
+
+
+def test_a_written_model_keeps_the_users_story_but_not_an_earlier_recipes(table):
+    assert write_model(table, Recipe("a", "binary"), "My survey.").startswith("# My survey.\n\n")
+    earlier = read_story(write_model(table, Recipe("a", "binary")))
+    assert write_model(table, Recipe("visits", "count"), earlier).startswith("# visits")

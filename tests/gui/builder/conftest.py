@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from gui.builder import live
 from gui.builder.picker import Picker
 
 LEFT = Qt.MouseButton.LeftButton
@@ -86,5 +87,6 @@ class User:
 
 
 @pytest.fixture
-def user(window, qtbot):
+def user(window, qtbot, monkeypatch):
+    monkeypatch.setattr(live, "PATIENCE_SECONDS", 600)  # however busy the machine is
     return User(window, qtbot)

@@ -178,3 +178,35 @@ def test_a_long_model_builds_only_the_cards_in_view(user):
     cards.verticalScrollBar().setValue(1000)
     user.wait()
     assert cards.built["k25"] in cards.in_view()
+
+
+def test_a_number_counts_as_it_is_typed(user, qtbot):
+    user.open(POLL)
+    box = user.card("pi").rows["a"].box
+    box.setFocus()
+    box.selectAll()
+    qtbot.keyClicks(box, "35")
+    qtbot.waitUntil(lambda: user.document.text == POLL.replace("( 2,", "( 35,"))
+
+
+def test_a_half_typed_box_never_reaches_the_next_model(user, qtbot):
+    user.open(POLL)
+    box = user.card("pi").rows["a"].box
+    box.setFocus()
+    qtbot.keyClicks(box, "k * ")
+    user.open(POLL)
+    assert user.document.text == POLL
+
+
+def test_tab_visits_the_cards_in_order_and_each_stop_has_a_name(user, qtbot):
+    user.open(POLL)
+    user.tab.variables.add.setFocus()
+    names = []
+    for _ in range(60):
+        qtbot.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+        if not user.tab.variables.cards.isAncestorOf(user.window.focusWidget()):
+            break
+        names.append(user.window.focusWidget().accessibleName())
+    assert all(names)
+    wanted = ["Name of Y", "Value of Y, slider", "n of Y", "Name of pi", "a of pi", "b of pi"]
+    assert [name for name in names if name in wanted] == wanted
