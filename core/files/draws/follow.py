@@ -22,6 +22,9 @@ _LANDMARK_BYTES = 2_000
 class _Tail:
     """The part of a growing file that has been read."""
 
+    _first: bytes
+    _last: bytes
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._start_over()
@@ -48,8 +51,7 @@ class _Tail:
     def _start_over(self) -> None:
         self.output = Output(self.path.name)
         self._offset = 0
-        self._first: bytes = b""
-        self._last: bytes = b""
+        self._first = self._last = b""
 
 
 class FollowedRun:

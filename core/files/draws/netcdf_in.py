@@ -8,13 +8,13 @@ from itertools import product
 from pathlib import Path
 
 import h5netcdf
-import h5py
 import numpy as np
 
 from core import limits
 from core.cancel import Cancelled, checkpoint
 from core.errors import InputError, Refusal
 from core.files.draws.combine import STAN_STATS, check_chain_count, sound_stats
+from core.files.draws.hdf5_checks import check_hdf5
 from core.fit import Array, Chain, Fit, Quantity
 from core.settings import Settings
 
@@ -29,7 +29,7 @@ _SAMPLE_DIMS = ("chain", "draw")
 
 def read_netcdf(path: Path) -> Fit:
     try:
-        _check_contents(path)
+        check_hdf5(path)
         with h5netcdf.File(path, "r", decode_vlen_strings=True, phony_dims="access") as file:
             return _fit(file, path.name)
     except (InputError, Cancelled):
@@ -40,31 +40,6 @@ def read_netcdf(path: Path) -> Fit:
             "Write it again with ArviZ's to_netcdf.",
             place=path.name,
         ) from error
-
-
-def _check_contents(path: Path) -> None:
-    """HDF5 can point into other files, and can declare far more values than it stores."""
-    with h5py.File(path, "r") as file:
-        names: list[bytes] = []
-        file.id.links.visit(names.append)
-        size = 0
-        for name in names:
-            if not isinstance(file.get(name, getlink=True), h5py.HardLink):
-                raise ValueError("a link")
-            item = file[name]
-            if isinstance(item, h5py.Dataset):
-                if item.is_virtual or item.external:
-                    raise ValueError("values in another file")
-                is_read = name.removeprefix(b"warmup_").startswith(
-                    (b"posterior/", b"sample_stats/")
-                )
-                size += is_read * (item.size or 0) * max(8, item.dtype.itemsize)
-    if size > limits.PROJECT_BYTES:
-        raise Refusal(
-            f"The draws take more than the limit of {limits.PROJECT_BYTES / 1e9:g} GB.",
-            "Thin them, or save fewer variables.",
-            place=path.name,
-        )
 
 
 def _fit(file: h5netcdf.File, place: str) -> Fit:

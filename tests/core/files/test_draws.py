@@ -1,6 +1,8 @@
 """The fixtures were written by CmdStan 2.39, PyMC 6.5 and nutpie 0.16."""
 
+import json
 import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -238,3 +240,34 @@ def test_a_restarted_run_is_read_anew(tmp_path, length):
     assert run.fit().key != before.key and len(warmup)
     assert_array_equal(warmup, read_draws(STAN[1:]).chains[0].warmup[: len(warmup)])
     assert_array_equal(before.chains[0].warmup, kept)
+
+
+def test_netcdf_with_a_zeroed_stretch_gets_a_message_and_does_not_hang(tmp_path):
+    raw = bytearray((FIXTURES / "nutpie.nc").read_bytes())
+    heap = raw.index(b"GCOL")
+    raw[heap + 16 : heap + 80] = bytes(64)
+    (tmp_path / "draws.nc").write_bytes(raw)
+    with pytest.raises(InputError, match="damaged"):
+        read_draws([tmp_path / "draws.nc"])
+
+
+OPEN_IN_ARVIZ = """
+import json, sys, arviz
+tree = arviz.from_netcdf(sys.argv[1], engine="h5netcdf")
+print(json.dumps({
+    "draws": tree.posterior["a"].sel(county="007", chain=0).values.tolist(),
+    "diverging": str(tree.sample_stats["diverging"].dtype),
+    "warmup": tree.warmup_posterior.sizes["draw"],
+}))
+"""
+
+
+@pytest.mark.slow
+def test_arviz_itself_opens_our_netcdf(tmp_path, awkward_fit):
+    python = Path(os.environ.get("CHAINWATCH_PEERS", "")) / "venv" / "bin" / "python"
+    if not python.exists() or subprocess.call([python, "-c", "import arviz, h5netcdf, h5py"]):
+        pytest.skip("needs ArviZ, h5netcdf and h5py in $CHAINWATCH_PEERS/venv")
+    write_draws(tmp_path / "draws.nc", awkward_fit)
+    found = subprocess.check_output([python, "-c", OPEN_IN_ARVIZ, tmp_path / "draws.nc"])
+    draws = awkward_fit.by_chain("a[007]")[0].tolist()
+    assert json.loads(found) == {"draws": draws, "diverging": "bool", "warmup": 3}

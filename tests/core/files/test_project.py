@@ -21,6 +21,8 @@ from core.errors import InputError, Refusal
 from core.files.project import Project, open_project, save_project
 from core.fit import Chain, Fit, Quantity
 from core.language import build_model
+from core.plots.kinds import kinds_for
+from core.plots.request import PlotRequest
 from core.running import fit_model
 from core.settings import GridRange, Settings
 
@@ -265,3 +267,28 @@ def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file_whole(project, tmp_p
         saver.kill()
     assert max(file.stat().st_size for file in tmp_path.iterdir()) > 300_000
     assert_equal(plain(open_project(path)), plain(project))
+
+
+def test_a_file_of_format_1_opens_whole_and_its_chains_go_on():
+    """Never write this fixture again: it stands for the files that users already have."""
+    project = open_project(ROOT / "tests" / "fixtures" / "format-1.chainwatch")
+    assert project.text.startswith("# Seedlings") and project.settings.warmup == 100
+    assert (project.prob, project.dropped_draws, project.left_out) == (0.9, 5, {1})
+    assert project.table["plot"].labels == ("north", "south", "Öst")
+    assert_array_equal(project.table.use("height").values, [4.5, 6, np.nan, 9.25, 7])
+    assert project.table["remark"].doubt.row == 2
+    assert project.fit.model.table is project.table
+    assert project.fit.pooled("mu").mean() == pytest.approx(6.826159472285421, rel=1e-12)
+    assert project.kept["exact"].marginals["p"].label == "Beta(7, 4)"
+    assert project.kept["grid"].marginals["p"].mean == pytest.approx(7 / 11, abs=0.01)
+    assert project.kept["quap"].marginals["p"].sd == pytest.approx(0.15713, abs=1e-5)
+    assert project.kept["imported"].model is None
+    for fit in (project.fit, *project.kept.values()):
+        assert fit.model or fit.engine == "CmdStan"
+        for kind in () if fit.is_markov else kinds_for(fit):  # these draw on `details`
+            figure = kind.build(PlotRequest(fit))
+            assert figure.panels or figure.message
+    for fit in (project.fit, project.kept["metropolis"]):
+        longer = extended(fit, 20)
+        assert [len(chain.draws) for chain in longer.chains] == [50, 50]
+        assert_array_equal(longer.chains[1].draws[:30], fit.chains[1].draws)
