@@ -19,7 +19,7 @@ _PROBE = 1e-4  # in sds
 _LENGTHS = np.array([8, 4, 2, 1, 0.5, 0.25, 0.1, 1e-2, 1e-3, 1e-5])  # of Newton's step
 _REACHES = np.array([2, 0.5, 0.1, 1e-2])  # cautious steps, in units of the starts' spread
 _MOST_STEPS = 200
-_PATIENCE = 25  # steps allowed to the lower starts once the highest has arrived
+_PATIENCE = 15  # steps allowed to the lower starts once the highest has arrived
 _LONGEST_AXIS = 1e14  # in units of the starts' spread
 
 

@@ -78,6 +78,7 @@ def _member(family: str, first: float, second: float) -> Marginal | None:
     return Beta(first, second) if family == "Beta" else Gamma(first, second)
 
 
+@np.errstate(all="ignore")
 def updates(model: Model, prior_only: bool) -> list[Update]:
     """One for each parameter. Raises NotConjugate."""
     found = {prior.parameters[0].node: _from_prior(prior) for prior in model.priors}
@@ -88,7 +89,9 @@ def updates(model: Model, prior_only: bool) -> list[Update]:
     for update in found.values():
         after = update.before + update.added
         positive = after[:, :1] if update.family == "Normal" else after
-        if not (np.isfinite(after).all() and (positive > 0).all()):
+        if not np.isfinite(after).all():
+            raise NotConjugate(f"the numbers for {update.parameter.name} are too large to hold")
+        if not (positive > 0).all():
             raise NotConjugate(f"the posterior of {update.parameter.name} is improper")
     return list(found.values())
 

@@ -6,6 +6,7 @@ import timeit
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.distributions import Joint, Ordered
@@ -53,6 +54,8 @@ class Density:
         self.low = np.array([quantity.low for quantity in quantities], float)
         self.high = np.array([quantity.high for quantity in quantities], float)
         self.discrete = np.array([quantity.discrete for quantity in quantities], bool)
+        bounded = np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high))
+        self._bounded = bounded, self.low[bounded, None], self.high[bounded, None]
         self.proper = all(prior.distribution.proper for prior in model.priors)
         self._prior = rewrites.log_prior(model)
         self._likelihood = rewrites.log_likelihood(model) if self.likelihoods else literal(0)
@@ -75,11 +78,14 @@ class Density:
 
     def _masked(self, heights: Array, points: Array) -> Array:
         # The machine code trusts the bounds, so its answer outside them means nothing.
-        inside = (points >= self.low) & (points <= self.high)
         heights = np.fmax(heights, -np.inf)
-        if not inside.all():
-            heights[~inside.all(axis=1)] = -np.inf
+        heights[~self.within_bounds(points)] = -np.inf
         return heights
+
+    def within_bounds(self, points: Array) -> NDArray[np.bool_]:
+        columns, low, high = self._bounded
+        values = points.T[columns]  # a copy with a row for each, which is far quicker to compare
+        return np.asarray(((values >= low) & (values <= high)).all(axis=0))
 
     def __call__(self, points: Array) -> Array:
         parts = self._value(points)

@@ -98,6 +98,7 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
         masses, log_evidence, notes = yield from _weigh(density, axes, settings)
         steps = _steps_in_sds(masses, axes)
 
+    yield 1.0
     marginals: dict[str, Marginal] = {
         quantity.name: Masses(axis.points, margin(masses, place), axis.edges)
         for place, (quantity, axis) in enumerate(zip(quantities, axes, strict=True))
@@ -105,6 +106,7 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
     points = [axis.points for axis in axes]
     if len(density.model.results) > len(density.model.parameters):
         marginals |= yield from definition_marginals(density.model, *heavy_points(points, masses))
+    yield 1.0
     below = np.cumsum(masses)
 
     def draw(random: np.random.Generator, count: int) -> Array:
@@ -168,6 +170,7 @@ def _weigh(
             )
         raise density.impossibility()
     heights -= top
+    yield 1.0
     masses = area = np.exp(heights, out=heights)
     for axis in reversed(axes):
         area = area @ axis.widths
@@ -178,7 +181,9 @@ def _weigh(
             # A pole on a bound has half a cell, and a weight in full would count it twice.
             cell_shares = axis.widths[poles[:, place]] / axis.widths.max()
             masses[tuple(poles.T)] *= cell_shares
+    yield 1.0
     masses /= masses.sum()
+    yield 1.0
     return masses, float(top + np.log(area)), notes
 
 

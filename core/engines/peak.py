@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,6 @@ _RIVAL = 6  # a lower peak matters if it is within this of the highest, in log d
 @dataclass(frozen=True, eq=False)
 class Peak:
     summit: Summit
-    paths: list[Array]  # each climb, on the parameters' own scale
     rival: Array | None  # another peak of about the same height
 
 
@@ -32,21 +31,24 @@ def find_peak(density: Density) -> Peak:
     line = RealLine(density)
     candidates, _ = line.candidates(64)
     rough = line.summits(candidates, _CLIMBS if len(density.names) <= _FEW else 1)
-    paths = [line.stretch.from_real(summit.path) for summit in rough]
-    distinct = [0]
-    for place, summit in enumerate(rough[1:], 1):
-        close = summit.is_peak and summit.height > rough[0].height - 2 * _RIVAL
-        if close and all(_apart(summit, rough[other]) for other in distinct):
-            distinct.append(place)
+    # Climbs that met are finished once. The longest stands for them, since it shows the most.
+    distinct: list[Summit] = []
+    for summit in rough:
+        met = next((i for i, other in enumerate(distinct) if not _apart(summit, other)), None)
+        tall = summit.is_peak and summit.height > rough[0].height - 2 * _RIVAL
+        if met is None and (tall or not distinct):
+            distinct.append(summit)
+        elif met is not None and tall and _length(summit) > _length(distinct[met]):
+            distinct[met] = summit if distinct[met].is_peak else distinct[met]
 
     finished = []
-    for place in distinct:
-        start, slopes, _ = line.stretch.apply(rough[place].point)
+    for first in distinct:
+        start, slopes, _ = line.stretch.apply(first.point)
         spread = np.maximum(np.abs(slopes) * spread_of(candidates), 1e-100)
-        axes = slopes[:, None] * rough[place].axes if rough[place].is_peak else None
+        axes = slopes[:, None] * first.axes if first.is_peak else None
         [summit] = climb(density, start[None], spread, 1e-5, axes)
-        paths[place] = np.concatenate([paths[place], summit.path[1:]])
-        finished.append((summit, spread))
+        path = np.concatenate([line.stretch.from_real(first.path), summit.path[1:]])
+        finished.append((replace(summit, path=path), spread))
     finished.sort(key=lambda pair: -pair[0].height)
     best, spread = finished[0]
     if fault := _fault(density, best, spread):
@@ -55,7 +57,11 @@ def find_peak(density: Density) -> Peak:
             f"The posterior has no interior peak to fit a Gaussian to: {fault}.", f"Use {other}."
         )
     rivals = [s.point for s, _ in finished if s.height > best.height - _RIVAL and _apart(s, best)]
-    return Peak(best, paths, rivals[0] if rivals else None)
+    return Peak(best, rivals[0] if rivals else None)
+
+
+def _length(summit: Summit) -> float:
+    return float(np.linalg.norm((summit.path[0] - summit.point) / summit.sds))
 
 
 def _apart(one: Summit, other: Summit) -> bool:

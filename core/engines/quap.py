@@ -101,7 +101,7 @@ def _solve(density: Density) -> Solution:
             "names": density.names,
             "mode": summit.point,
             "axes": summit.axes,  # the covariance is axes @ axes.T
-            "paths": peak.paths,
+            "path": summit.path,
         },
     )
 
@@ -118,10 +118,8 @@ def _draw(
             )
         size = min(max((count - found) * (tried + 1) // (found + 1), 100), max(count, 10_000))
         points = summit.point + random.standard_normal((size, len(summit.point))) @ summit.axes.T
-        if walled:
-            points = points[density(points) > -np.inf]
-        elif not (inside := (points > density.low) & (points < density.high)).all():
-            points = points[inside.all(axis=1)]
+        possible = density(points) > -np.inf if walled else density.within_bounds(points)
+        points = points if possible.all() else points[possible]
         kept.append(points)
         tried, found = tried + size, found + len(points)
     return np.concatenate(kept)[:count]
@@ -159,7 +157,7 @@ def _check(density: Density, summit: Summit) -> _Check:
     widths = np.sqrt(weights @ (offsets - means) ** 2) / summit.sds
     gaussian = special.softmax(-squares / 2 - proposal)
     ruled_out = np.flatnonzero(heights == -np.inf)
-    inside = ((points[ruled_out] > density.low) & (points[ruled_out] < density.high)).all(axis=1)
+    inside = density.within_bounds(points[ruled_out])
     impossible = float(gaussian[ruled_out[inside]].sum())
     return _Check(means / summit.sds, widths, float(1 / (weights @ weights)), impossible)
 

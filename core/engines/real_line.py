@@ -21,14 +21,15 @@ class Stretch:
         has_low, has_high = np.isfinite(low), np.isfinite(high)
         self._both = has_low & has_high
         self._one = has_low ^ has_high
+        self._has_one, self._has_both = bool(self._one.any()), bool(self._both.any())
         self._origin = np.where(has_low, low, np.where(has_high, high, 0.0))
         self._factor = np.where(self._both, high - low, np.where(has_high, -1.0, 1.0))
 
     def _unit(self, real: Array) -> Array:
         unit = np.array(real, float)
-        if self._one.any():
+        if self._has_one:
             np.exp(unit, out=unit, where=self._one)
-        if self._both.any():
+        if self._has_both:
             unit = np.where(self._both, special.expit(unit), unit)
         return unit
 
@@ -92,13 +93,13 @@ class RealLine:
         raise self._density.impossibility()
 
     def summits(self, candidates: Array, climbs: int) -> list[Summit]:
-        """Climbs from the best candidate, and from others spread through the better half.
+        """Climbs from the best candidate, and from others spread through all but the worst.
 
         Counts are held at the best candidate's values, and are left out of the summits.
         """
         free = np.flatnonzero(~self._density.discrete)
         surface = Slice(self, candidates[0], free) if self._density.discrete.any() else self
-        ranks = np.unique(np.linspace(0, (len(candidates) - 1) // 2, climbs).astype(int))
+        ranks = np.unique(np.linspace(0, 0.85 * (len(candidates) - 1), climbs).astype(int))
         starts = candidates[ranks][:, free]
         if surface is not self:
             starts = starts[np.isfinite(surface(starts))]

@@ -66,14 +66,20 @@ class Extent:
 
 def mesh_blocks(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, Array]]:
     """Every combination of the axes' points, as rows, with the last axis running fastest."""
-    shape = [len(axis) for axis in axes]
-    for start in range(0, math.prod(shape), size):
-        checkpoint()
-        stop = min(start + size, math.prod(shape))
-        points = np.empty((stop - start, len(axes)))
-        for column, index in enumerate(np.unravel_index(np.arange(start, stop), shape)):
-            points[:, column] = axes[column][index]
-        yield slice(start, stop), points
+    *outer, last = axes
+    shape = [len(axis) for axis in outer]
+    rows, height = math.prod(shape), max(size // len(last), 1)
+    for row in range(0, rows, height):
+        indices = np.unravel_index(np.arange(row, min(row + height, rows)), [1, *shape])
+        for start in range(0, len(last), size):
+            checkpoint()
+            part = last[start : start + size]
+            points = np.empty((len(indices[0]), len(part), len(axes)))
+            for column, axis in enumerate(outer):
+                points[:, :, column] = axis[indices[column + 1], None]
+            points[:, :, -1] = part
+            first, flat = row * len(last) + start, points.reshape(-1, len(axes))
+            yield slice(first, first + len(flat)), flat
 
 
 def over_mesh(function: Callable[[Array], Array], axes: Sequence[Array], block: int) -> Array:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from core.engines.comparison import Comparison
 
 _JOB = "compare.engines"
+_INTERVAL = 3  # the one wide column
 _TOOLTIPS = (
     "The light shows whether the engine's own verdict was good.",
     "For the quadratic approximation, this is the mode.",
@@ -134,7 +135,8 @@ class CompareView(View):
             items[0].setIcon(dot_icon("caution" if entry.doubt else "good"))
             for column, item in enumerate(items):
                 table.setItem(row, column, item)
-        table.horizontalHeader().setSectionResizeMode(3, QHeaderView.ResizeMode.ResizeToContents)
+        table.horizontalHeader().setSectionResizeMode(_INTERVAL, QHeaderView.ResizeMode.Fixed)
+        table.setColumnWidth(_INTERVAL, table.sizeHintForColumn(_INTERVAL) + 56)
         heights = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
         table.setFixedHeight(heights + 2 * table.frameWidth() + 2)
 

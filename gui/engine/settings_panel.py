@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout, QW
 
 from core.engines import ENGINES
 from gui.document import Document
-from gui.engine.fields import FIELDS, Field
+from gui.engine.fields import FIELDS, SAMPLERS, Field
 from gui.widgets import Card, Message, heading, label, plain_tooltip
 
 if TYPE_CHECKING:
@@ -136,7 +136,8 @@ class SettingsPanel(Card):
             self.boxes[field.setting].setPlaceholderText(field.hints.get(engine, field.hint))
         used = sum(field.width for field in FIELDS if engine in field.engines)
         self._row.setStretch(len(FIELDS), max(_ROW_WIDTH - used, 0))
-        self.reparameterise.setVisible(engine in ("metropolis", "nuts"))
+        has_groups = document.model is None or any(p.node.dim for p in document.model.parameters)
+        self.reparameterise.setVisible(engine in SAMPLERS and has_groups)
 
         if self._mistake:
             self.message.show_message(self._mistake, "bad")
@@ -159,6 +160,6 @@ class SettingsPanel(Card):
             else ()
         )
         more = f" And {len(notes) - _NOTES_SHOWN} more." if len(notes) > _NOTES_SHOWN else ""
-        self.notes.setText(f"This run: {' '.join(notes[:_NOTES_SHOWN])}{more}" if notes else "")
+        self.notes.setText(f"Latest run: {' '.join(notes[:_NOTES_SHOWN])}{more}" if notes else "")
         self.notes.setToolTip(plain_tooltip("\n".join(notes)))
         self.notes.setVisible(bool(notes))

@@ -51,7 +51,7 @@ def bayes_panels(fit: Fit, name: str, stems: bool | None = None) -> list[Panel]:
     marginal, belief = fit.marginals[name], prior_of(fit.model, name)
     x, posterior = _places(fit, name, belief.span)
     alone = len(unknowns(fit.model)) == 1
-    if alone and fit.engine == "grid":
+    if alone:
         log_prior, log_likelihood = density_of(fit.model, fit.settings.prior_only).parts(x[:, None])
         prior = np.exp(log_prior)
     else:
@@ -127,6 +127,5 @@ def _places(fit: Fit, name: str, prior_span: tuple[float, float] | None) -> tupl
         high = min(max(high, prior_span[1]), high + reach, quantity.high)
         if high - low > 0.7 * (quantity.high - quantity.low):
             low, high = quantity.low, quantity.high
-    inset = 1e-4 * (high - low)  # at a bound itself, a density may be 0 or infinite
-    x = np.union1d(np.linspace(low + inset, high - inset, POINTS), np.linspace(*near, POINTS)[1:-1])
+    x = np.union1d(np.linspace(low, high, POINTS), np.linspace(*near, POINTS)[1:-1])
     return x, marginal.density(x)

@@ -78,7 +78,9 @@ def gaussian_panel(fit: Fit, name: str, truth: Truth, title: str = "") -> Panel:
     ]
     marks += [
         Line(x, truth.density, width=2, fill=0.16, label="True posterior"),
-        Line(x, gaussian.density(x), width=2, colour="approximation", label="Gaussian"),
+        Line(
+            x, gaussian.density(x), width=2, dash="dashed", colour="approximation", label="Gaussian"
+        ),
     ]
     return Panel(
         marks,

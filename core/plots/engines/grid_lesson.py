@@ -45,10 +45,9 @@ def grid_lesson(
 ) -> Figure:
     """`view` is "bayes", "draws", "heat" or "cost". Only the heat map uses both `names`."""
     settings = Settings(engine="grid", seed=1, prior_only=prior_only)
-    objection = ENGINES["grid"].objection(model, settings)
     if view == "cost" or len(unknowns(model)) > GRID_PARAMETERS:
-        return _cost(model, prior_only, points, objection or "")
-    if objection:
+        return _cost(model, prior_only, points)
+    if objection := ENGINES["grid"].objection(model, settings):
         return Figure(message=objection)
     fit = fit_model(model, replace(settings, grid=lesson_ranges(model, prior_only, points)))
     if view == "bayes":
@@ -75,9 +74,10 @@ def _caption(fit: Fit, best: Fit, name: str) -> str:
     )
     places = max(0, 3 - math.floor(math.log10(sd or 1)))
     return (
-        f"{np.size(fit.details['masses']):,} points give {name} a mean of "
-        f"{marginal.mean:.{places}f} and an sd of {marginal.sd:.{places}f}. "
-        f"{title_of(best)}: {mean:.{places}f} and {sd:.{places}f}."
+        f"With {np.size(fit.details['masses']):,} points, the mean of {name} is "
+        f"{marginal.mean:.{places}f} and its sd is {marginal.sd:.{places}f}."
+        + f" {title_of(best)}: {mean:.{places}f} and {sd:.{places}f}."
+        * bool(fit.settings.grid)
     )
 
 
@@ -113,7 +113,7 @@ def _draws(fit: Fit, best: Fit, name: str) -> list[Panel]:
     ]
 
 
-def _cost(model: Model, prior_only: bool, points: int, objection: str) -> Figure:
+def _cost(model: Model, prior_only: bool, points: int) -> Figure:
     size = len(unknowns(model))
     seconds = density_of(model, prior_only).seconds_a_point
     counts = np.arange(1, _COSTED + 1)
@@ -141,5 +141,5 @@ def _cost(model: Model, prior_only: bool, points: int, objection: str) -> Figure
         tooltip="A grid's size is its points to the power of its parameters.",
     )
     cut = " The last bar is cut short." if digits[-1] > heights[-1] else ""
-    caption = f"{objection} Times are at this model's speed for one point.{cut}"
-    return Figure([panel], caption=caption.strip(), name="grid-cost")
+    caption = f"Times are at this model's speed for one point.{cut}"
+    return Figure([panel], caption=caption, name="grid-cost")

@@ -64,19 +64,18 @@ def _data_title(model: Model, times: int) -> str:
 
 
 def _climb(fit: Fit, name: str) -> Panel:
-    """The longest of the optimiser's climbs, over the curve if there is one parameter."""
+    """The optimiser's steps, over the curve if there is one parameter."""
     assert fit.model is not None
     density = density_of(fit.model, fit.settings.prior_only)
     mode, place = np.asarray(fit.details["mode"]), density.names.index(name)
     top, sd = density(mode[None])[0], fit.marginals[name].sd
-    paths = [path for path in fit.details["paths"] if abs(path[-1, place] - mode[place]) < sd]
-    path = min(paths, key=lambda path: density(path[:1])[0])
+    path = np.asarray(fit.details["path"])
     x, heights = path[:, place], density(path) - top
     marks: list[Mark] = []
     y = Axis("Log posterior, from its peak")
     if len(mode) == 1:
         low, high = gaussian_span(fit, name)
-        across = np.linspace(min(low, x.min() - sd / 4), max(high, x.max() + sd / 4), POINTS)
+        across = np.linspace(min(low, x.min() - sd / 4), max(high, x.max() + sd / 4), POINTS // 2)
         marks.append(Line(across, log_ridge(fit, name, across), width=2, label="True posterior"))
         depth = max(-1.3 * heights.min(), 2.0)
         y = replace(y, range=(-depth, 0.12 * depth))
@@ -125,7 +124,7 @@ def _parabola(fit: Fit, name: str) -> Panel:
         [
             Rule("x", gaussian.mean, dash="dotted"),
             Line(x, log_ridge(fit, name, x), width=2, label="True posterior"),
-            Line(x, parabola, width=2, colour="approximation", label="Gaussian"),
+            Line(x, parabola, width=2, dash="dashed", colour="approximation", label="Gaussian"),
         ],
         title="2. Match a parabola",
         x=Axis(name),
