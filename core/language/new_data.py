@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +18,6 @@ from core.language.formulas import Value, held
 from core.language.lines import Line
 from core.language.places import Factor, Levels, Place, Positions, Rows, categories
 from core.language.printing import notation
-from core.language.scope import Scope
 from core.language.syntax import Call, Expression, Index, Name
 from core.language.wording import listed, nearest
 from core.model import Likelihood, Model, Prior
@@ -72,33 +70,7 @@ def inputs(model: Model, likelihood: Likelihood) -> dict[str, Column]:
     scope, line = model.scope, likelihood.line
     assert scope is not None and line is not None
     sources = scope.outline.sources(*filter(None, (line.value, line.condition)))
-    return _on_rows(scope, likelihood, sources)
-
-
-def level_inputs(model: Model, likelihood: Likelihood) -> dict[str, Column]:
-    """The further columns that only per-level lines read, which an unseen level needs."""
-    scope, line = model.scope, likelihood.line
-    assert scope is not None and line is not None
-    outline, needed, read = scope.outline, set(line.uses), []
-    for other in reversed(outline.order):
-        if any(name.text in needed for name in other.names):
-            needed.update(outline.uses[other])
-            if other.indices and outline.lengths[other] == outline.lengths.get(line):
-                read.append(other.value)
-    own = outline.sources(*filter(None, (line.value, line.condition)))
-    sources = {
-        name: source
-        for name, source in outline.sources(*read).items()
-        if name not in own and outline.length_of(source) is not None
-    }
-    return _on_rows(scope, likelihood, sources)
-
-
-def _on_rows(
-    scope: Scope, likelihood: Likelihood, sources: Mapping[str, Expression]
-) -> dict[str, Column]:
-    assert likelihood.line is not None
-    length = scope.outline.lengths.get(likelihood.line)
+    length = scope.outline.lengths.get(line)
     rows = Rows(1, likelihood.rows) if length is None else scope.whole(length).at(likelihood.rows)
     evaluator = Evaluator(scope)
     return {

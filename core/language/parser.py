@@ -53,6 +53,7 @@ truncation: T OPEN_SQUARE [either] _COMMA [either] CLOSE_SQUARE
 %declare NUMBER LABEL NAME OPEN CLOSE OPEN_SQUARE CLOSE_SQUARE _COMMA STRAY
 """
 _INDEXED = re.compile(r"(?<![\w.])[\w.]+\[[^\[\]]*\]")
+_MOST_ERRORS = 100
 _TERMINALS = {
     "name": "NAME", "number": "NUMBER", "label": "LABEL", "~": "TILDE", "=": "EQUALS",
     "<-": "EQUALS", "if": "IF", "or": "OR", "and": "AND", "not": "NOT", "+": "PLUS", "-": "PLUS",
@@ -89,6 +90,8 @@ def parse_leniently(text: str) -> Program:
             statements.append(_parse_line(line, is_query=False))
         except InputError as error:
             errors.append(error)
+            if len(errors) == _MOST_ERRORS:  # this is no model, so reading on only takes time
+                break
     return Program(text, tuple(statements), comments, tuple(errors))
 
 

@@ -243,5 +243,10 @@ def _variants(name: str) -> Iterable[str]:
     folded = name.casefold()
     if len(name) <= 2:
         return [f"short {folded}"]
-    folded = "".join(letter for letter in folded if letter.isalnum())[:_LONGEST_TYPO]
-    return [folded, *(folded[:at] + folded[at + 1 :] for at in range(len(folded)))]
+    folded = folded[:_LONGEST_TYPO]
+    letters = "".join(filter(str.isalnum, folded))
+    return [
+        folded,
+        f"letters {letters}",
+        *(folded[:at] + folded[at + 1 :] for at in range(len(folded))),
+    ]

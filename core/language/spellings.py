@@ -37,7 +37,7 @@ _COMPOSITES = (
         "ZeroInflated",
         {"p_zero": "probability", "counts": "distribution"},
         "Extra zeros",
-        "A count that is zero with probability p_zero, and otherwise follows `counts`.",
+        "A count that is zero with probability p_zero, and otherwise follows counts.",
     ),
     Form(
         "ZIPoisson",
@@ -45,7 +45,6 @@ _COMPOSITES = (
         "Extra zeros",
         "A Poisson count with extra zeros.",
         "ZeroInflated(p_zero, Poisson(rate))",
-        {"p": "p_zero", "lambda": "rate"},
     ),
     Form(
         "OrderedLogistic",
@@ -97,6 +96,11 @@ REWRITTEN = (
         {"n": "count", "prob": "probability", "theta": "positive"},
         means="BetaBinomial(n, prob * theta, (1 - prob) * theta)",
         other_names={"size": "n"},
+    ),
+    Form(
+        "dzipois",
+        {"p": "probability", "lambda": "non-negative"},
+        means="ZeroInflated(p, Poisson(lambda))",
     ),
     Form("dordlogit", {"eta": "real", "cut": "list"}, means="OrderedLogistic(eta, cut)"),
     Form("bernoulli_logit", {"x": "real"}, means="Bernoulli(inv_logit(x))"),
@@ -152,7 +156,7 @@ def forms() -> dict[str, Form]:
 def _spellings() -> dict[str, Form]:
     own = forms()
     aliases = {alias: own[f.name] for f in FAMILIES.values() for alias in f.aliases}
-    named = own | aliases | {form.name: form for form in REWRITTEN} | {"dzipois": own["ZIPoisson"]}
+    named = own | aliases | {form.name: form for form in REWRITTEN}
     return {_key(name): form for name, form in named.items()}
 
 

@@ -10,7 +10,7 @@ from core.errors import InputError, Refusal
 from core.fit import Quantity
 from core.graph import evaluate
 from core.language import build_model
-from core.language.new_data import at, groups, inputs, level_inputs
+from core.language.new_data import at, groups, inputs
 from core.language.observations import repeated, with_outcomes, with_rows
 from core.language.questions import expression, expression_over
 from tests.core.language.support import bound, log_likelihood
@@ -49,7 +49,7 @@ def test_a_question(text, expected):
 
 
 def test_a_question_with_an_unknown_name_is_located():
-    with pytest.raises(InputError, match="column 5: Nothing defines B. Did you mean b"):
+    with pytest.raises(InputError, match=r"column 5: Nothing defines B\. Did you mean b"):
         expression(MODEL, "1 + B")
 
 
@@ -74,7 +74,6 @@ def test_new_data_keep_the_fitted_centre_and_draw_unseen_levels(rng):
 def test_a_seen_level_needs_no_column_of_its_own():
     [likelihood] = MODEL.likelihoods
     assert list(inputs(MODEL, likelihood)) == ["place", "x"]
-    assert level_inputs(MODEL, likelihood)["soil"].values.tolist() == [1, 3, 1]
     assert groups(MODEL) == {"place"}
     assert not at(MODEL, Table.of({"place": ["O'NEIL"], "x": [0]})).unseen
     with pytest.raises(InputError, match="no value for soil"):

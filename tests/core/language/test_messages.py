@@ -154,7 +154,7 @@ def test_text_past_a_limit_is_refused(formula):
 
 
 def test_a_bad_line_does_not_hide_the_others():
-    program = parse_leniently("# story\ny ~ Normal(0, 1\nb = (2 + x) * 3  # why\n= 4\nz ~ Flat()")
+    program = parse_leniently("# story\n= 4\nb = (2 + x) * 3  # why\ny ~ Normal(0, 1\nz ~ Flat()")
     assert [program.source(s.span) for s in program.statements] == ["b = (2 + x) * 3", "z ~ Flat()"]
     assert [error.span.line for error in program.errors] == [2, 4]
     assert [comment.text for comment in program.comments] == ["story", "why"]
