@@ -18,6 +18,7 @@ _LARGEST = 1e300
 _REACH_THE_SIDES = (marks.Line, marks.Steps, marks.Band, marks.HeatMap, marks.Shade, marks.Rug)
 
 
+@np.errstate(all="ignore")
 def frame(panel: Panel, previous: Frame | None = None) -> Frame:
     """Ranges that hold the panel's marks.
 
@@ -125,7 +126,7 @@ def _padded(extents: list[tuple[Range, bool]], axis: Axis) -> Range:
         low, high = (0.0, high or 1.0) if least == 0 else (low, max(high, 0.0))
     if axis.log:
         return opened((10 ** max(low, -300), 10 ** min(high, 300)), log=True)
-    return (low - 1, high + 1) if axis.integer and low == high else opened((low, high))
+    return opened((low - 1, high + 1) if axis.integer and low == high else (low, high))
 
 
 def _stepped(wanted: Range, previous: Range) -> Range:

@@ -120,4 +120,4 @@ def _decades(low: float, high: float, length: float, room: Callable[[str], float
     powers = range(math.ceil(math.log10(low) - 1e-9), math.floor(math.log10(high) + 1e-9) + 1)
     ticks = [(10.0**power, _labels([10.0**power], 10.0**power)[0]) for power in powers]
     widest = max(room(text) for _, text in ticks)
-    return ticks[:: math.ceil(widest * math.log10(high / low) / length)]
+    return ticks[:: math.ceil(widest * (math.log10(high) - math.log10(low)) / length)]

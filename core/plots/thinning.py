@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,15 +18,17 @@ def thin_curve(x: Array, y: Array, scale: Scale, bin_width: float) -> tuple[Arra
         return x, y
     first, last = x.searchsorted(sorted((scale.low, scale.high)))
     x, y = x[max(first - 1, 0) : last + 1], y[max(first - 1, 0) : last + 1]
+    if not math.isfinite(x[-1] - x[0]) or (scale.log and x[0] <= 0):
+        return x, y
     bins = int(abs(scale.place(x[-1]) - scale.place(x[0])) / bin_width) + 1
     if len(x) <= 2 * bins or bins < 3:
         return x, y
-    ends = scale.place(x[0]), scale.place(x[-1])
-    edges = np.geomspace(scale.to_data(ends[0]), x[-1], bins + 1) if scale.log else None
-    edges = np.linspace(x[0], x[-1], bins + 1) if edges is None else edges
-    cuts = x.searchsorted(edges[:-1])
+    page = scale.to_page(x) if scale.log else x
+    page = page if page[-1] > page[0] else -page
+    cuts = page.searchsorted(page[0] + np.arange(bins) * ((page[-1] - page[0]) / bins))
     starts = cuts[np.append(True, cuts[1:] != cuts[:-1])]
     stops = np.append(starts[1:], len(x)) - 1
+    y = np.where(np.isinf(y), np.nan, y)
     least, most = np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)
     # Where the curve goes one way, keep its direction. Elsewhere alternate, which halves the ink.
     climb = y[stops] - y[starts]

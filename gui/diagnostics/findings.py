@@ -23,15 +23,18 @@ class FindingsView(QWidget):
         self.entries: list[FindingEntry] = []
         self.line = label(style="heading", wrap=True)
         self.notes = label(style="muted", wrap=True)
+        self._head = QWidget()
         self._light = _Light()
         page = QWidget()
         self._column = QVBoxLayout(page)
         self._column.setContentsMargins(6, 6, 6, 6)
         self._column.setSpacing(9)
-        head = QHBoxLayout()
+        head = QHBoxLayout(self._head)
+        head.setContentsMargins(0, 0, 0, 0)
+        head.setSpacing(6)
         head.addWidget(self._light, alignment=Qt.AlignmentFlag.AlignTop)
         head.addWidget(self.line, 1)
-        self._column.addLayout(head)
+        self._column.addWidget(self._head)
         self.notes.setContentsMargins(22, 0, 0, 0)
         self._column.addWidget(self.notes)
         self._column.addStretch(1)
@@ -56,10 +59,14 @@ class FindingsView(QWidget):
         self.line.setText(verdict.line if verdict else waiting)
         current = verdict is not None and not self._document.out_of_date
         self._light.show_level(verdict.level if verdict and current else "early")
-        notes = [note for note in fit.notes if not verdict or note != verdict.note] if fit else []
-        self.notes.setText("\n".join(notes))
-        self.notes.setVisible(bool(notes))
         findings = verdict.findings if verdict else ()
+        # The status line always has the verdict; here, a problem's own title says as much.
+        self._head.setVisible(not findings or findings[0].level == "advice")
+        notes = fit.notes if fit else ()
+        self.notes.setText(
+            "\n".join(f"• {note}" for note in notes) if notes[1:] else "".join(notes)
+        )
+        self.notes.setVisible(bool(notes))
         for entry in self.entries[len(findings) :]:
             entry.hide()
             entry.deleteLater()

@@ -86,6 +86,7 @@ class DiagnosticsTab(QWidget):
         inside.setContentsMargins(4, 4, 2, 4)
         inside.addWidget(self.findings)
         foot = _splitter(Qt.Orientation.Horizontal, (self.tables, 660, 3), (verdict, 390, 2))
+        self.views.enlarge_button.toggled.connect(foot.setHidden)
         main = _splitter(Qt.Orientation.Vertical, (self.views, 420, 4), (foot, 170, 1))
         desk = _splitter(Qt.Orientation.Horizontal, (side, 190, 0), (main, 1060, 1))
         desk.setContentsMargins(10, 8, 10, 8)

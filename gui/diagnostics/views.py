@@ -49,6 +49,8 @@ class ViewsPanel(QWidget):
 
         self.bar = ViewBar()
         self.save_button = QPushButton("Save…", flat=True, accessibleName="Save this view")
+        self.enlarge_button = QPushButton("Enlarge", flat=True, checkable=True)
+        self.enlarge_button.setToolTip("Give the plot the room of the table and the findings")
         self.hint = ElidedLabel(style="muted")
         self.pager = Pager()
         self.view = FigureView(name="Diagnostic plots")
@@ -71,13 +73,15 @@ class ViewsPanel(QWidget):
     def _arrange(self) -> None:
         top = QHBoxLayout()
         top.addWidget(self.bar, 1)
-        top.addWidget(self.pager)
+        top.setSpacing(2)
+        top.addWidget(self.enlarge_button)
         top.addWidget(self.save_button)
         under = QWidget()
         under.setFixedHeight(self.fontMetrics().height() + 14)
         self._options_row = QHBoxLayout(under)
         self._options_row.setContentsMargins(10, 0, 4, 0)
         self._options_row.addWidget(self.hint, 1)
+        self._options_row.addWidget(self.pager)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
@@ -162,7 +166,7 @@ class ViewsPanel(QWidget):
         if kind.name not in self.options:
             row = self.options[kind.name] = OptionsRow(kind.options)
             row.changed.connect(self._redraw)
-            self._options_row.addWidget(row)
+            self._options_row.insertWidget(1, row)
             chain = [self.save_button, *row.controls.values()]
             for before, after in pairwise(chain):
                 QWidget.setTabOrder(before, after)

@@ -18,6 +18,7 @@ from gui.plots.look import Look
 TICK_GAP = 6.0
 SLANT_DEGREES = 40.0
 _LONGEST_SLANTED = 84.0
+_SQUEEZE = 0.85
 _SLANT_RISE = math.sin(math.radians(SLANT_DEGREES))
 
 
@@ -89,7 +90,7 @@ def lay_out(
     caption = [] if look.compact else look.small.wrap(figure.caption, inner)[:4]
     footer = math.ceil(len(caption) * look.small.height + margin * (0.8 if caption else 0.3))
     if may_grow:
-        height = max(height, header + footer + figure.rows * figure.row_height * look.pixels / 12)
+        height = header + footer + _scrolled_height(figure, height - header - footer, look)
     columns = _divide(margin, width - margin / 2, figure.column_weights, figure.columns)
     rows = _divide(header, height - footer, figure.row_weights, figure.rows)
 
@@ -100,6 +101,17 @@ def lay_out(
             drafts.append(_draft(index, panel, frame, row, column, columns[column], look))
     placed = _place(drafts, rows, columns, look)
     return Layout(figure, placed, legend, caption, margin, width, height, header, footer)
+
+
+def _scrolled_height(figure: Figure, room: float, look: Look) -> float:
+    """Rows give a little, so that a whole number of them are in sight."""
+    row = figure.row_height * look.pixels / 12
+    if figure.rows * row <= room:
+        return room
+    if figure.row_weights or figure.rows == 1:
+        return figure.rows * row
+    in_sight = min(math.floor(room / (row * _SQUEEZE)), figure.rows)
+    return figure.rows * (room / in_sight if in_sight > 0 else row)
 
 
 def _divide(

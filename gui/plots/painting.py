@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
@@ -41,6 +43,7 @@ def paint_surround(painter: QPainter, layout: Layout, height: float, look: Look)
         look.small.draw(painter, left, height - layout.footer_height + 2, "\n".join(layout.caption))
 
 
+@np.errstate(all="ignore")  # whatever is not finite is skipped
 def paint_panel(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if not look.compact:
@@ -59,6 +62,16 @@ def paint_panel(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
     for mark in placed.panel.marks:
         paint_mark(mark, canvas)
     painter.restore()
+
+
+def paint_pinned_axis(painter: QPainter, placed: PlacedPanel, foot: float, look: Look) -> None:
+    """The ticks of a tall panel whose own axis is scrolled out of sight."""
+    area, cell = QRectF(placed.area), placed.cell
+    area.setBottom(foot - look.small.height - TICK_GAP)
+    strip = QRectF(cell.left(), area.bottom(), cell.width(), foot - area.bottom())
+    painter.fillRect(strip, look.colour("paper"))
+    painter.fillRect(QRectF(area.left(), strip.top(), area.width(), 1), look.colour("outline"))
+    _paint_level_labels(painter, replace(placed, area=area, x=replace(placed.x, label="")), look)
 
 
 def _paint_message(painter: QPainter, box: QRectF, message: str, look: Look) -> None:

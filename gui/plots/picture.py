@@ -16,7 +16,7 @@ from PySide6.QtGui import QPainter, QPixmap
 
 from gui.plots.layout import Layout, PlacedPanel
 from gui.plots.look import Look
-from gui.plots.painting import paint_panel, paint_surround
+from gui.plots.painting import paint_panel, paint_pinned_axis, paint_surround
 
 _SECONDS_A_FRAME = 0.018
 _TALLEST_TILE = 1_200.0
@@ -70,6 +70,11 @@ class Picture(pg.GraphicsObject):
         for placed in visible:
             if tile := self._tiles.get(placed.index):
                 painter.drawPixmap(tile.box.topLeft(), tile.pixmap)
+        foot = window.bottom() - layout.footer_height
+        for placed in visible:
+            cut_off = placed.area.top() + 60 < foot < placed.area.bottom()
+            if cut_off and placed.x.ticks and placed.area.height() > window.height() / 2:
+                paint_pinned_axis(painter, placed, foot, self.look)
         painter.restore()
         if self.band is not None:
             painter.setPen(self.look.pen("accent"))

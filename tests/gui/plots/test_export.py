@@ -155,7 +155,8 @@ def test_a_million_draws_make_a_small_file(tmp_path, ending):
 def test_any_numbers_on_any_page_draw(points, log, width):
     x, y = np.array(points).reshape(-1, 2).T
     with np.errstate(all="ignore"):
-        svg = figure_svg(every_mark(x, y, log=log), Page(width, width))
+        figure = every_mark(x, y, log=log)
+    svg = figure_svg(figure, Page(width, width))
     assert not re.search(r'[ ",]-?(nan|inf)', svg)
 
 
