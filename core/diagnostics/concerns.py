@@ -64,7 +64,9 @@ def _stalled(fit: Fit, passing: NDArray[np.bool_]) -> list[int]:
         row for row in np.flatnonzero(repeats & passing) if fit.quantities[row].is_parameter
     ]
     return [
-        row for row in suspects[:_MOST_SUSPECTS] if unlikely_stall(fit.by_chain(fit.names[row]))
+        int(row)
+        for row in suspects[:_MOST_SUSPECTS]
+        if unlikely_stall(fit.by_chain(fit.names[row]))
     ]
 
 
