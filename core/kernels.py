@@ -76,7 +76,7 @@ def wait_for_cache() -> None:
 def _stamp() -> Path:
     """A file whose name changes whenever numba would find its cache stale."""
     numba = find_spec("numba")
-    sources = [path for path in sorted(_CORE.rglob("*.py")) if b"from numba" in path.read_bytes()]
+    sources = [path for path in sorted(_CORE.rglob("*.py")) if b"numba" in path.read_bytes()]
     programs = [Path(sys.executable), *([] if _FROZEN or not numba else [Path(numba.origin or "")])]
     versions = [(str(path), path.stat().st_mtime_ns) for path in sources + programs]
     digest = hashlib.sha256(repr((platform.node(), versions)).encode()).hexdigest()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _TYPING_PAUSE_MS = 120
 _COSTLY_SECONDS = 2.0  # a fit that took longer is work to ask about before it is discarded
+_COSTLY_SECONDS_SO_FAR = 30.0  # whoever closes a run sooner than this has given up on it
 
 
 class Document(QObject):
@@ -243,7 +245,7 @@ class Document(QObject):
             self._change_selection(Selection())
             self.fit = whole
         ended = whole is not None and not whole.running
-        self._note_change(modifies=ended and (self.is_project or self.has_costly_fit))
+        self._note_change(modifies=self.has_costly_fit or (ended and self.is_project))
         if self._selection_is_new:
             self._selection_is_new = False
             self.selection_changed.emit()
@@ -298,7 +300,10 @@ class Document(QObject):
 
     @property
     def has_costly_fit(self) -> bool:
-        return self.whole_fit is not None and self.whole_fit.sample_seconds > _COSTLY_SECONDS
+        fit = self.whole_fit
+        return fit is not None and fit.sample_seconds > (
+            _COSTLY_SECONDS_SO_FAR if fit.running else _COSTLY_SECONDS
+        )
 
     def set_modified(self, modified: bool) -> None:
         if modified != self.modified:
@@ -312,7 +317,9 @@ class Document(QObject):
 
     def _note_change(self, *, modifies: bool = True) -> None:
         model = self.fit.model if self.fit else None
-        out_of_date = model is not None and (model.text, model.table) != (self.text, self.table)
+        out_of_date = model is not None and (
+            model.table is not self.table or _statements(model.text) != _statements(self.text)
+        )
         if out_of_date != self.out_of_date:
             self.out_of_date = out_of_date
             self.out_of_date_changed.emit()
@@ -365,6 +372,13 @@ class Document(QObject):
     def post(self, message: str, level: str = "info") -> None:
         """Show a sentence above the tabs. The levels are those of `gui.widgets.Message`."""
         self.message_posted.emit(message, level)
+
+
+@lru_cache(maxsize=4)
+def _statements(text: str) -> tuple[str, ...]:
+    """Less blank lines and lines of comment, so that writing up a result does not date it."""
+    lines = map(str.strip, text.split("\n"))
+    return tuple(line for line in lines if line and not line.startswith("#"))
 
 
 def _build(text: str, table: Table | None) -> tuple[str, Table | None, Model | InputError]:

@@ -19,14 +19,15 @@ if TYPE_CHECKING:
 
 
 def launch(arguments: Namespace) -> None:
-    if not system_libraries.has_screen():
+    # Qt aborts the process when its X11 plugin fails, so neither cause can wait for an error.
+    x11 = system_libraries.has_screen() and system_libraries.uses_x11()
+    if x11 and (missing := system_libraries.missing_libraries()):
+        raise Refusal(system_libraries.advice(missing))
+    if not system_libraries.has_screen() or (x11 and not system_libraries.x11_answers()):
         raise Refusal(
             "There is no screen to open a window on.",
             "Fit a model in the terminal instead: ./run fit globe",
         )
-    # Qt aborts the process if its X11 plugin lacks a library, so that cannot wait for an error.
-    if system_libraries.uses_x11() and (missing := system_libraries.missing_libraries()):
-        raise Refusal(system_libraries.advice(missing))
     with _qt_loads():
         from gui.app import run_window
 

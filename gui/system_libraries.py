@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -30,12 +32,23 @@ def uses_x11() -> bool:
     return sys.platform == "linux" and chosen == "xcb"
 
 
+def x11_answers() -> bool:
+    """DISPLAY often outlives its server, as in a resumed terminal session."""
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    # Left open: a server whose last client leaves may reset just as Qt connects.
+    return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None)))
+
+
 def missing_libraries() -> list[str]:
     """Asks the loader, since Qt's own message often blames the wrong library."""
     pyside = find_spec("PySide6")
     if sys.platform != "linux" or not (pyside and pyside.origin and shutil.which("ldd")):
         return []
     plugin = Path(pyside.origin).parent / "Qt/plugins/platforms/libqxcb.so"
+    with suppress(OSError):
+        ctypes.CDLL(str(plugin))  # nearly free, since Qt is about to load it anyway
+        return []
     listing = subprocess.run(["ldd", str(plugin)], capture_output=True, text=True).stdout
     return sorted(set(re.findall(r"(\S+) => not found", listing)))
 

@@ -8,10 +8,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QMenu
 
 from core import __version__, kernels
 from gui.builder.examples_menu import examples_menu
+from gui.frame.focus import nearest_with
 from gui.frame.preferences import recent_files, remember, remembered
 from gui.frame.tabs import TABS
 from gui.theme import apply_theme
@@ -114,11 +115,11 @@ def _export(window: MainWindow, menu: QMenu) -> None:
 def _edit(window: MainWindow, menu: QMenu) -> None:
     def history(method: str) -> None:
         # Cards and their boxes edit the model text, so their history is the text's.
-        owner = _nearest_with(method, past_line_edits=True) or window.document.text_document
+        owner = nearest_with(method, past_text_boxes=True) or window.document.text_document
         getattr(owner, method)()
 
     def clipboard(method: str) -> None:
-        if owner := _nearest_with(method):
+        if owner := nearest_with(method):
             getattr(owner, method)()
 
     _add(menu, "&Undo", partial(history, "undo"), _Key.Undo)
@@ -133,16 +134,6 @@ def _edit(window: MainWindow, menu: QMenu) -> None:
     ):
         shown = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
         _add(menu, f"{text}\t{shown}", partial(clipboard, method))
-
-
-def _nearest_with(method: str, *, past_line_edits: bool = False) -> QWidget | None:
-    widget = QApplication.focusWidget()
-    while widget is not None:
-        passed_over = past_line_edits and isinstance(widget, QLineEdit | QPlainTextEdit)
-        if callable(getattr(widget, method, None)) and not passed_over:
-            return widget
-        widget = widget.parentWidget()
-    return None
 
 
 def _run(window: MainWindow, menu: QMenu) -> None:

@@ -11,6 +11,7 @@ from core.engines.base import Run
 WATCH_SECONDS = 4.0
 SLOW_SECONDS_A_MOVE = 0.5
 FRAME_SECONDS = 1 / 30
+_UNBRAKED_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Brake:
         allowed = self._allowed()
         moves = allowed is None or allowed > 0
         if moves:
-            self._run.advance(allowed, seconds=FRAME_SECONDS, record=record)
+            seconds = _UNBRAKED_SECONDS if allowed is None else FRAME_SECONDS
+            self._run.advance(allowed, seconds=seconds, record=record)
         still_allowed = self._allowed()
         if still_allowed is not None and not self._run.finished:
             planned = self._run.progress[1]

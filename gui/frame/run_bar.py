@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gui.document import Document
 from gui.frame.fit_chooser import FitChooser
+from gui.frame.focus import commit_typing
 from gui.frame.icons import glyph
 from gui.frame.pace import PACES
 from gui.frame.run_control import RunControl
@@ -84,6 +85,7 @@ class RunBar(QToolBar):
         shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{tip}  ({shortcut})" if keys else tip)
         action.setIconVisibleInMenu(False)
+        action.triggered.connect(lambda: commit_typing())
         action.triggered.connect(lambda: act())
         self.addAction(action)
         self.button(name).setFocusPolicy(Qt.FocusPolicy.TabFocus)

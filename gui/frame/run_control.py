@@ -57,8 +57,8 @@ class _Drive:
                 run.extend(self.extensions.popleft())
             if run.finished:
                 break
-            if not run.has_chains:
-                run.advance()
+            if not run.has_chains and (self.playing or self.steps):
+                run.advance()  # with no moves to show, a step goes all the way
             elif self.playing:
                 if brake is None or brake.pace != self.pace:
                     brake = Brake(self.pace, run, self.origin)

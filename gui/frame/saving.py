@@ -13,6 +13,7 @@ from core.files.atomic import write_text
 from core.files.project import ENDING, save_project
 from core.opening import MODEL_ENDING
 from gui.document import Document
+from gui.frame.focus import commit_typing
 from gui.frame.preferences import add_recent_file
 from gui.frame.projects import project_of
 from gui.jobs import Jobs
@@ -48,12 +49,14 @@ class Saving(QObject):
         super().__init__(window)
         self._document, self._window = document, window
         self._stamp: tuple[int, int] | None = None
+        self._all_was_saved = False
         self.jobs = Jobs(self)  # apart from the document's, which opening a file cancels
         self.jobs.crashed.connect(document.jobs.crashed)
         document.replaced.connect(self._note_stamp)
 
     def save(self) -> bool:
         """False if the user drew back. The file is written off this thread."""
+        commit_typing()
         document = self._document
         if document.path is None or not (document.is_project or self._text_is_all()):
             return self.save_as()
@@ -96,10 +99,10 @@ class Saving(QObject):
         answer = ask(self._window, question, "Otherwise they will be lost.", choices)
         if answer != _Button.Save:
             return answer == _Button.Discard
-        if not self.save():
-            return False
+        self._all_was_saved = False  # `modified` cannot tell, since a run may go on meanwhile
+        self.save()
         self.wait()
-        return not self._document.modified
+        return self._all_was_saved
 
     def wait(self) -> None:
         """Until a save under way has ended. The window is painted meanwhile, but takes no input."""
@@ -118,6 +121,7 @@ class Saving(QObject):
     def _finish(self, path: Path, revision: int, complete: bool) -> None:
         document = self._document
         add_recent_file(path)
+        self._all_was_saved = complete
         if complete:
             document.path = path
             self._note_stamp()

@@ -109,7 +109,9 @@ class StatusLine(QStatusBar):
         seconds = self._control.seconds_left
         self.draws.setText(_draws_text(fit) if fit and state != "starting" else "")
         self.bar.setRange(0, _BAR_STEPS if planned else 0)
+        self.bar.setUpdatesEnabled(False)  # or it would repaint the window there and then
         self.bar.setValue(_BAR_STEPS * done // max(planned, 1))
+        self.bar.setUpdatesEnabled(True)
         left = "" if seconds is None else f"{duration_text(seconds)} left"
         self.time_left.setText("Paused" if state == "paused" else left)
         for widget in (self.bar, self.time_left):

@@ -249,3 +249,17 @@ def test_work_is_recovered_after_a_kill_mid_run(qtbot, window, settle):
     settle(document)
     assert document.modified and document.fit.total_draws > 0
     assert list(window.autosave.path.parent.glob("[!.]*.chainwatch")) == [window.autosave.path]
+
+
+def test_a_long_run_is_asked_about_and_can_be_saved_as_it_goes(
+    qtbot, window, press, answers, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("gui.document._COSTLY_SECONDS_SO_FAR", 0.0)
+    document = window.document
+    document.update_settings(draws=200_000, thin=2_000, threads=1)
+    document.set_modified(False)
+    press("run")
+    qtbot.waitUntil(lambda: bool(document.fit and document.fit.total_draws), **PATIENCE)
+    answers.extend(["Save", tmp_path / "long.chainwatch"])
+    assert window.close()
+    assert open_project(tmp_path / "long.chainwatch").fit.total_draws > 0

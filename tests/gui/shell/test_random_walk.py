@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -8,7 +10,9 @@ from tests.gui.shell.walk import Walker
     ("seed", "actions"),
     [(0, 120), *(pytest.param(seed, 1_000, marks=pytest.mark.slow) for seed in range(1, 11))],
 )
-def test_no_sequence_of_actions_breaks_the_window(window, tmp_path, monkeypatch, seed, actions):
+def test_no_sequence_of_actions_breaks_the_window(
+    qtbot, window, tmp_path, monkeypatch, seed, actions
+):
     def save_as(parent, title, suggestion, kinds):
         return str(tmp_path / f"export{suggestion[suggestion.rindex('.') :]}"), ""
 
@@ -16,7 +20,7 @@ def test_no_sequence_of_actions_breaks_the_window(window, tmp_path, monkeypatch,
     monkeypatch.setattr(QFileDialog, "getSaveFileName", save_as)
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "data.csv"), ""))
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([], ""))
-    walker = Walker(window, seed, tmp_path)
+    walker = Walker(window, seed, tmp_path, partial(qtbot.waitUntil, timeout=300_000))
     for _ in range(actions):
         walker.act()
-    assert window.exports.jobs.close(60)
+    assert walker.engines_seen and window.exports.jobs.close(60)

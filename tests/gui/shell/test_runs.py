@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from core import running
+from core.errors import Edit
 from core.running import fit_model
 from gui.frame import pace
 from gui.plots import FigureView
@@ -114,6 +115,8 @@ def test_run_by_key_uses_the_text_just_typed_and_edits_date_the_result(qtbot, wi
     qtbot.keyClick(editor, Qt.Key.Key_R, Qt.KeyboardModifier.ControlModifier)
     settle(document)
     assert "land" in document.fit.names and not document.out_of_date
+    document.apply_edits([Edit(0, 0, "# A note, written afterwards.\n\n")])
+    assert not document.out_of_date
     qtbot.keyClicks(editor, "/ 2")
     assert window.tabs.out_of_date_notices["diagnostics"].isVisible()
     assert window.status.line.startswith("Out of date")

@@ -1,6 +1,7 @@
 """A user with no plan: seeded, random actions on the real window."""
 
 import random
+import re
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -40,11 +41,17 @@ TYPED = [
 ]
 
 
+def statements(text):
+    return re.findall(r"(?m)^\s*([^#\s].*?)[^\S\n]*$", text)
+
+
 class Walker:
-    def __init__(self, window, seed, folder):
+    def __init__(self, window, seed, folder, wait_for):
+        self.wait_for = wait_for
         self.window, self.document, self.folder = window, window.document, folder
         self.random = random.Random(seed)
         self.history = []
+        self.engines_seen = set()
         (folder / "data.csv").write_text("x,y,g\n1,2,a\n2,4,b\n3,NA,a\n4,7,b\n")
         (folder / "line.model").write_text("y ~ Normal(a[g] * x, 1)\na[g] ~ Normal(0, 5)\n")
 
@@ -60,6 +67,7 @@ class Walker:
             self.export: 1,
             self.save: 1,
             self.keep: 1,
+            self.fit_to_the_end: 3,
             self.use_a_control: 20,
             self.drag: 5,
         }
@@ -79,7 +87,9 @@ class Walker:
         if document.model_is_current and document.model is not None:
             assert (document.model.text, document.model.table) == (document.text, document.table)
         if fit is not None and fit.model is not None:
-            current = (fit.model.text, fit.model.table) == (document.text, document.table)
+            self.engines_seen.add(fit.engine)
+            same_text = statements(fit.model.text) == statements(document.text)
+            current = same_text and fit.model.table is document.table
             assert current != document.out_of_date, trail
             for notice in self.window.tabs.out_of_date_notices.values():
                 assert bool(notice.text()) != current, trail
@@ -113,6 +123,16 @@ class Walker:
 
     def open_an_example(self):
         self.window.files.open_example(self.random.choice(list(examples())))
+
+    def fit_to_the_end(self):
+        """So that the other actions meet finished fits too, however slow the machine."""
+        if self.document.error is not None:
+            self.open_an_example()
+            self.wait_for(lambda: not self.document.jobs.busy("open"))
+        self.document.update_settings(draws=200, thin=1, target_ess=None)
+        self.document.request_pace("full")
+        self.document.request_run(show_diagnostics=False)
+        self.wait_for(lambda: self.document.run_state == "idle")
 
     def open_a_file(self):
         names = self.random.choice([["data.csv"], ["data.csv", "line.model"], ["work.chainwatch"]])
