@@ -151,7 +151,7 @@ class Binder:
         return distribution
 
     def _truncated(self, base: Distribution, cut: syntax.Truncation) -> Distribution:
-        low, high = (edge and self.evaluator.node(edge, self.place) for edge in (cut.low, cut.high))
+        low, high = (self.evaluator.node(e, self.place) if e else None for e in (cut.low, cut.high))
         if isinstance(base, OrderedLogistic):
             raise InputError("OrderedLogistic cannot be truncated.", "Remove T[ ].")
         truncated = self._with_room(Truncated(base, low, high))

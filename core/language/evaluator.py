@@ -27,7 +27,7 @@ T = TypeVar("T")
 _DEEPEST = 30  # past this, a definition is worked out first and by itself, to spare the stack
 _SUMMARIES: dict[str, Callable[[Array], float]] = {
     "mean": np.mean,
-    "sd": lambda values: np.std(values, ddof=1) if np.ptp(values) else 0.0,
+    "sd": lambda values: float(np.std(values, ddof=1)) if np.ptp(values) else 0.0,
     "sum": np.sum,
     "min": np.min,
     "max": np.max,

@@ -63,15 +63,14 @@ def _with_values(likelihood: Likelihood, values: Array, censored: Array | None) 
     shape = (dim.size,) if dim else ()
     observed = graph.data(np.reshape(values, shape), dim)
     flags = None if censored is None else graph.data(np.reshape(censored, shape) != 0, dim)
+    labels = likelihood.outcome.labels if likelihood.outcome else None
     own_scale = likelihood.to_outcome(np.atleast_1d(observed.value))
     return replace(
         likelihood,
         observed=observed,
         censored=flags,
         log_jacobian=log_jacobian(likelihood.transform, observed, likelihood.distribution, flags),
-        outcome=Column(
-            likelihood.name, own_scale, likelihood.outcome and likelihood.outcome.labels
-        ),
+        outcome=Column(likelihood.name, own_scale, labels),
     )
 
 

@@ -146,7 +146,7 @@ def check_possible(likelihood: Likelihood, rows: Rows | None) -> None:
     low, high = distribution.support()
     lowest = -math.inf if low is None else low.value if low.is_data else graph.bounds(low)[0]
     highest = math.inf if high is None else high.value if high.is_data else graph.bounds(high)[1]
-    faults = [
+    faults: list[tuple[Array, str, Array | float | None]] = [
         (values > highest, "nothing above", highest),
         ((values < lowest) & exact, "nothing below", lowest),
     ]

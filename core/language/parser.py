@@ -123,7 +123,7 @@ def _parse_line(line: list[Token], is_query: bool) -> Any:
     check_line(line)
     line = list(_in_context(line, is_query))
     try:
-        return _PARSER.parse(line)  # type: ignore[arg-type]
+        return _PARSER.parse(line)
     except lark.UnexpectedToken as error:
         at = len(line) if error.token.type == "$END" else error.token.start_pos or 0
         raise explain(line, at) from None
@@ -318,11 +318,13 @@ def _checked(expression: Any) -> Any:
 
 
 def _target(left: Any) -> syntax.Target:
-    inner, function, indices = left, None, ()
+    inner, function = left, None
+    indices: tuple[Expression, ...] = ()
     if isinstance(inner, syntax.Call) and inner.name.text != "c" and len(inner.arguments) == 1:
         function, inner = inner.name, inner.values[0]
     if isinstance(inner, syntax.Index):
-        inner, indices = inner.name, tuple(map(_checked, inner.indices))
+        indices = tuple(map(_checked, inner.indices))
+        inner = inner.name
     inner = _as_list(inner)
     names: tuple[Any, ...] = inner.items if isinstance(inner, syntax.Items) else (inner,)
     if not names or not all(isinstance(name, syntax.Name) for name in names):

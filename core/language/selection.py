@@ -45,7 +45,14 @@ def choose_rows(scope: Scope) -> RowUse:
     if not reasons:
         counts[LeftOut.USED] = len(outline.with_role("observed"))
     reads_table = not outline.columns.isdisjoint(names)
-    return RowUse(*counts, reasons.get(outline.table_length or 0) if reads_table else None)
+    used, missing, not_kept, no_lag = counts
+    return RowUse(
+        used,
+        missing,
+        not_kept,
+        no_lag,
+        reasons.get(outline.table_length or 0) if reads_table else None,
+    )
 
 
 def _names_read(line: Line, uses: tuple[str, ...]) -> tuple[str, ...]:

@@ -24,7 +24,8 @@ def program_files(model: Model, target: str, noncentred: Collection[str]) -> dic
 
     if not model.priors:
         raise Refusal("This model has no parameters.", "Give an unknown a prior.")
-    return {"stan": StanWriter, "pymc": PymcWriter}[target](model, noncentred).files()
+    writers: dict[str, type[StanWriter | PymcWriter]] = {"stan": StanWriter, "pymc": PymcWriter}
+    return writers[target](model, noncentred).files()
 
 
 def write_program(model: Model, target: str, folder: Path | str) -> list[Path]:

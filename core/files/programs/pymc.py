@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import keyword
 import pprint
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection
 
 import numpy as np
 
-from core.distributions import FAMILIES
-from core.errors import Refusal
+from core.distributions import FAMILIES, Distribution
 from core.files.programs import SIGNATURE
-from core.files.programs.writer import WIDTH, Code, Datum, Writer, applied, unhalved, wrapped
+from core.files.programs.forms import bounds, effects, unhalved
+from core.files.programs.pymc_formulas import PymcFormulas
+from core.files.programs.writer import WIDTH, Code, wrapped
 from core.files.tables import format_rows
 from core.fit import Array
-from core.language import syntax
 from core.language.lines import Line
 from core.language.places import Levels, Place, Rows
-from core.language.printing import ATOM, COMPARISON, POWER, PRODUCT, SIGN, SUM
-from core.language.syntax import Call, Expression
+from core.language.printing import ATOM, PRODUCT
+from core.language.syntax import Call
 from core.model import Likelihood, Model
 
 _IMPORTS = """\
@@ -46,43 +44,14 @@ if __name__ == "__main__":
         trace = pm.sample()
     print(az.summary(trace))
 """
-_OWN = ("Path", "az", "np", "pd", "pm", "pt", "HERE", "sketch", "model", "trace", "coords", "value")
 _INDENT = "    "
 
 
-class PymcWriter(Writer):
-    RESERVED = (*keyword.kwlist, *_OWN, "chain", "draw", "len", "print")
-    FUNCTIONS = {  # noqa: RUF012
-        **{
-            name: f"pt.{name}({{}})"
-            for name in (
-                "exp",
-                "log",
-                "log1p",
-                "log2",
-                "log10",
-                "sqrt",
-                "abs",
-                "sin",
-                "cos",
-                "tanh",
-            )
-        },
-        "logit": "pm.math.logit({})",
-        "inv_logit": "pm.math.invlogit({})",
-        "Phi": "pm.math.invprobit({})",
-        "inv_cloglog": "(1 - pt.exp(-pt.exp({})))",
-        "min": "pt.minimum({}, {})",
-        "max": "pt.maximum({}, {})",
-    }
-    FIRST = 0
-
+class PymcWriter(PymcFormulas):
     def __init__(self, model: Model, noncentred: Collection[str]) -> None:
         super().__init__(model, noncentred)
         self.body: list[str] = []
         self.dims: dict[Rows | Levels, str] = {}
-        self.factors: dict[str, str] = {}  # each correlation matrix's Cholesky factor
-        self.uses_sketch = False
 
     def files(self) -> dict[str, str]:
         for line in self.order:
@@ -165,46 +134,6 @@ class PymcWriter(Writer):
         bare = name.rstrip("_")
         return name if bare in ("chain", "draw") else bare
 
-    def reference(self, name: str, place: Place, *, is_whole: bool = False) -> Code:
-        return Code(name, kind="vector" if place else "real")
-
-    def gathered(self, vector: str, positions: Datum | Sequence[int]) -> Code:
-        if isinstance(positions, Datum):
-            return Code(f"{vector}[{positions.name}]", kind="vector")
-        return Code(f"{vector}[{', '.join(map(str, positions))}]")
-
-    def operation(self, sign: str, left: Code, right: Code) -> Code:
-        if sign == "^":
-            power = f"{left.within(ATOM)} ** {right.within(SIGN)}"
-            return replace(applied("", left, right), text=power, rank=POWER)
-        return self.arithmetic(sign, sign, left, right)
-
-    def test(self, node: Expression, place: Place) -> Code:
-        if isinstance(node, syntax.Unary):
-            return applied("pt.eq({}, 0)", self.code(node.operand, place))
-        if isinstance(node, syntax.Chain):
-            parts = [self.truth(operand, place) for operand in node.operands]
-            text = (" & " if node.operators[0] == "and" else " | ").join(
-                p.within(ATOM) for p in parts
-            )
-            return replace(applied("", *parts), text=text, rank=COMPARISON)
-        assert isinstance(node, syntax.Binary)
-        sides = [self.bracketed(side, place, SUM) for side in (node.left, node.right)]
-        if name := {"==": "eq", "!=": "neq"}.get(node.operator):
-            return applied(f"pt.{name}({{}}, {{}})", *sides)
-        return applied(f"{{}} {node.operator} {{}}", *sides, rank=COMPARISON)
-
-    def as_number(self, test: Code) -> Code:
-        return applied('pt.cast({}, "float64")', test)
-
-    def choice(self, test: Code, yes: Code, no: Code) -> Code:
-        return applied("pt.switch({}, {}, {})", test, yes, no)
-
-    def sketch(self, x: Code, low: Code, high: Code, heights: list[float]) -> Code:
-        self.uses_sketch = True
-        listed = ", ".join(self.number(height).text for height in heights)
-        return applied(f"sketch({{}}, {low}, {high}, [{listed}])", x)
-
     def observed_values(self, likelihood: Likelihood) -> Array:
         """PyMC counts categories from 0."""
         return super().observed_values(likelihood) - (likelihood.categories is not None)
@@ -227,71 +156,6 @@ class PymcWriter(Writer):
         kind, arguments = distribution
         arguments = f", {arguments}" if arguments else ""
         self.body.append(f'{name} = pm.{kind}("{self._label(name)}"{arguments}{rest})')
-
-    def distribution(
-        self, call: Call, line: Line, place: Place, *, needs_tails: bool = False
-    ) -> tuple[str, str]:
-        """PyMC's class for a distribution, and its arguments."""
-        if call.truncation or (needs_tails and call.name.text == "HalfStudentT"):
-            call = unhalved(call)
-        name, values = call.name.text, call.values
-
-        def inner(part: Expression, needs_tails: bool = needs_tails) -> str:
-            assert isinstance(part, Call)
-            return "pm.{}.dist({})".format(
-                *self.distribution(part, line, place, needs_tails=needs_tails)
-            )
-
-        if name in ("Density", "Sketch"):
-            return self._custom(call, line, needs_tails)
-        if cut := call.truncation:
-            sides = (("lower", cut.low), ("upper", cut.high))
-            edges = "".join(f", {side}={self.code(edge, place)}" for side, edge in sides if edge)
-            return "Truncated", inner(replace(call, truncation=None), True) + edges
-        if name in ("Mixture", "ZeroInflated"):
-            weight = self.bracketed(values[0], place, PRODUCT)
-            last = values[-1]
-            assert isinstance(last, Call)
-            if name == "ZeroInflated" and last.name.text == "Poisson" and not last.truncation:
-                rate = self.code(last.values[0], place)
-                return "ZeroInflatedPoisson", f"psi=1 - {weight}, mu={rate}"
-            parts = ["pm.DiracDelta.dist(0)"] * (name == "ZeroInflated") + [*map(inner, values[1:])]
-            weights = f"pt.stack([{weight}, 1 - {weight}], axis=-1)"
-            return "Mixture", f"w={weights}, comp_dists=[{', '.join(parts)}]"
-        if name == "OrderedLogistic":
-            cuts = values[1]
-            listed = self._stacked(cuts.items, place) if isinstance(cuts, syntax.Items) else None
-            cutpoints = listed or self.own[syntax.names_in(cuts)[0].text]
-            eta = self.code(values[0], place)
-            return name, f"eta={eta}, cutpoints={cutpoints}" + ", compute_p=False" * (
-                not needs_tails
-            )
-        kind, _, template = FAMILIES[name].pymc.partition("(")
-        arguments = self.arguments(call, place)
-        link = arguments["p"].link if kind in ("Bernoulli", "Binomial") else None
-        if link and link[0] == "logit":
-            template, arguments["p"] = template.replace("p={p}", "logit_p={p}"), link[1]
-        return kind, template[:-1].format(**arguments)
-
-    def _custom(self, call: Call, line: Line, needs_tails: bool) -> tuple[str, str]:
-        if needs_tails:
-            raise Refusal(
-                f"PyMC has no tail probability for a {call.name.text}.",
-                "Take it out of this truncated or censored line.",
-                place=call.span,
-            )
-        low, high = (self.code(edge, None) for edge in self.bounds(call) if edge)
-        height = self.shape(call, line, Code(f"pt.clip(value, {low}, {high})"), None)
-        term = f"pt.log({height}) - {self.log_area(call, line).within(ATOM)}"
-        inside = f"(value >= {low}) & (value <= {high})"
-        return "CustomDist", f"logp=lambda value: pt.switch({inside}, {term}, -np.inf)"
-
-    def _stacked(self, items: Sequence[Expression], place: Place) -> str:
-        codes = [self.code(item, place) for item in items]
-        listed = ", ".join(code.text for code in codes)
-        if any(code.is_vector for code in codes):
-            return f"pt.stack(pt.broadcast_arrays({listed}), axis=-1)"
-        return f"pt.stack([{listed}])"
 
     def _parameter(self, line: Line) -> None:
         call, place, name = line.distribution, self.place_of(line), self.own[line.name]
@@ -316,28 +180,28 @@ class PymcWriter(Writer):
 
     def _prior(self, line: Line, name: str, call: Call, place: Place, rest: str) -> None:
         call = unhalved(call) if call.truncation else call
-        low, high = (edge and self.code(edge, place) for edge in self.bounds(call))
+        low, high = (self.code(edge, place) if edge else None for edge in bounds(call))
         x = self.reference(name, place)
         if call.name.text in ("Density", "Sketch"):
-            self._variable(name, ("Uniform", f"lower={low}, upper={high}"), rest)
+            self._variable(
+                name, ("Uniform", f"lower={low}, upper={high}"), rest + self._start(line)
+            )
             label = self.names.new(f"{name}_shape")
             self.body.append(f'pm.Potential("{label}", pt.log({self.shape(call, line, x, place)}))')
-            start = self._start(line)
-            self.body[-2] = f"{self.body[-2][:-1]}{start})"
         elif call.name.text == "Flat" and (edge := low or high):
             gap = self.names.new(f"{name}_gap")
             self._variable(gap, ("HalfFlat", ""), rest)
             value = self.operation("+" if low else "-", edge, self.reference(gap, place))
             self._deterministic(name, value, place)
-        elif call.name.text == "Mixture" and not self._is_count(line):
-            # A mixture has no transform of its own unless its parts share one.
-            transform = (
-                f"pm.distributions.transforms.Interval({low}, {high})" if low or high else None
-            )
-            is_fixed = all(self.is_data(edge) for edge in self.bounds(call) if edge)
-            rest += f", default_transform={transform if is_fixed and not place else None}"
-            self._variable(name, self.distribution(call, line, place), rest + self._start(line))
         else:
+            is_count = self._is_count(line)
+            if not is_count and _loses_its_bounds(call):
+                is_fixed = all(self.is_data(edge) for edge in bounds(call) if edge)
+                interval = f"pm.distributions.transforms.Interval({low}, {high})"
+                is_usable = (
+                    (low or high) and is_fixed and not any(e and e.is_vector for e in (low, high))
+                )
+                rest += f", default_transform={interval if is_usable else None}{self._start(line)}"
             self._variable(name, self.distribution(call, line, place), rest)
 
     def _is_count(self, line: Line) -> bool:
@@ -349,7 +213,7 @@ class PymcWriter(Writer):
         """The middle of the bounds may have no density, so start from a quantile that has."""
         [prior] = [prior for prior in self.model.priors if prior.line is line]
         own = prior.distribution
-        if not hasattr(own, "quantile") or not all(
+        if not isinstance(own, Distribution) or not all(
             node.is_data and not node.dim for node in own.nodes
         ):
             return ""
@@ -360,7 +224,7 @@ class PymcWriter(Writer):
     def _ordered(self, line: Line, name: str) -> None:
         count, [each] = len(self.scope.elements[line.name]), line.distribution.values
         assert isinstance(each, Call)
-        if self.bounds(each) == (None, None) and each.name.text in FAMILIES:
+        if bounds(each) == (None, None) and each.name.text in FAMILIES:
             rest = (
                 f", shape={count}, transform=pm.distributions.transforms.ordered, "
                 f"initval=np.linspace(-1, 1, {count})"
@@ -373,7 +237,7 @@ class PymcWriter(Writer):
 
     def _correlated(self, line: Line, place: Place) -> None:
         call, matrix = line.distribution, self.correlation_name(line)
-        means, scales = (self.effects(part, line) for part in call.values[:2])
+        means, scales = (effects(part, line) for part in call.values[:2])
         names = [self.own[name.text] for name in line.names]
         shape = f", shape=({place.dim.size}, {len(names)})" if place else f", shape={len(names)}"
         is_noncentred = any(name.text in self.noncentred for name in line.names)
@@ -401,9 +265,9 @@ class PymcWriter(Writer):
             ]
         else:
             both = self.names.new("_".join(names))
-            factor = f"{self._stacked(scales, place)}[..., None] * {self.factors[matrix]}"
+            factor = f"{self.stacked(scales, place)}[..., None] * {self.factors[matrix]}"
             self._variable(
-                both, ("MvNormal", f"mu={self._stacked(means, place)}, chol={factor}"), shape
+                both, ("MvNormal", f"mu={self.stacked(means, place)}, chol={factor}"), shape
             )
             values = [self.reference(f"{both}[..., {k}]", place) for k in range(len(names))]
         for name, value in zip(names, values, strict=True):
@@ -423,3 +287,9 @@ class PymcWriter(Writer):
             kind, arguments = "Censored", f"pm.{kind}.dist({arguments}), lower=None, upper={upper}"
         label = self.names.new(f"{x}_observed")
         self.body.append(f'pm.{kind}("{label}", {arguments}, observed={x})')
+
+
+def _loses_its_bounds(call: Call) -> bool:
+    """PyMC's own transform knows neither a mixture's support nor that of what it truncates."""
+    cut = call.truncation
+    return bounds(call) != (cut.low, cut.high) if cut else call.name.text == "Mixture"

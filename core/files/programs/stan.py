@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection
 from core.distributions import FAMILIES
 from core.errors import Refusal
 from core.files.programs import SIGNATURE
+from core.files.programs.forms import bounds, effects, unhalved
 from core.files.programs.stan_formulas import StanFormulas
-from core.files.programs.writer import Code, unhalved, wrapped
+from core.files.programs.writer import Code, wrapped
 from core.files.tables import format_rows
 from core.language import syntax
 from core.language.lines import Line
@@ -35,7 +36,6 @@ class StanWriter(StanFormulas):
         self.block = self.blocks["transformed parameters"]
         self.sizes: dict[Rows | Levels, str] = {}
         self.declared: set[str] = set()  # what the parameters block can see
-        self.factors: dict[str, str] = {}  # each correlation matrix's Cholesky factor
         self.priors: list[Callable[[], None]] = []  # to write once the model block is reached
 
     def files(self) -> dict[str, str]:
@@ -117,8 +117,8 @@ class StanWriter(StanFormulas):
             self.sizes[place] = self.names.new(wish)
         return self.sizes[place]
 
-    def typed(self, place: Place, bounds: str = "") -> str:
-        return f"vector{bounds}[{self.size(place)}]" if place else f"real{bounds}"
+    def typed(self, place: Place, limits: str = "") -> str:
+        return f"vector{limits}[{self.size(place)}]" if place else f"real{limits}"
 
     def _assign(self, name: str, place: Place, value: Callable[[], Code], looping: bool) -> None:
         with self.one_at_a_time(looping):
@@ -186,15 +186,13 @@ class StanWriter(StanFormulas):
     ) -> bool:
         """False if its bounds are known only in the transformed parameters, where it then is."""
         edges = {
-            side: edge
-            for side, edge in zip(("lower", "upper"), self.bounds(call), strict=True)
-            if edge
+            side: edge for side, edge in zip(("lower", "upper"), bounds(call), strict=True) if edge
         }
         read = {name.text for edge in edges.values() for name in syntax.names_in(edge)}
         looping = self.needs_loop(*edges.values())
         if read & self.outline.varying <= self.declared and not looping:
-            bounds = ", ".join(f"{s}={self.code(e, place).within(SUM)}" for s, e in edges.items())
-            self.blocks["parameters"].append(f"{typed(place, bounds and f'<{bounds}>')} {name};")
+            limits = ", ".join(f"{s}={self.code(e, place).within(SUM)}" for s, e in edges.items())
+            self.blocks["parameters"].append(f"{typed(place, limits and f'<{limits}>')} {name};")
             return True
         free = self.names.new(f"{name}_free")
         self.blocks["parameters"].append(f"{typed(place, '')} {free};")
@@ -231,12 +229,10 @@ class StanWriter(StanFormulas):
             return f"{x} ~ {name}({arguments});"
         edges = (call.truncation.low, call.truncation.high)
         # Stan's own T[ ] stops at a bound that lies outside the family's support.
-        is_outside = any(
-            e and e is not tight for e, tight in zip(edges, self.bounds(call), strict=True)
-        )
+        is_outside = any(e and e is not tight for e, tight in zip(edges, bounds(call), strict=True))
         if is_outside or (self.centre(call, place) and not self.is_data(call)):
             return f"target += {self.log_density(call, line, x, place)};"
-        low, high = (self.edge(call, edge, place) if edge else "" for edge in edges)
+        low, high = (edge or "" for edge in self.edges(call, place))
         return f"{x} ~ {name}({arguments}) T[{low}, {high}];"
 
     def _likelihood(self, likelihood: Likelihood) -> None:
@@ -280,7 +276,7 @@ class StanWriter(StanFormulas):
         name, count = self.own[line.name], len(self.scope.elements[line.name])
         [each] = line.distribution.values
         assert isinstance(each, Call)
-        low, high = self.bounds(each)
+        low, high = bounds(each)
         drawn = name
         if high is None and (low is None or (isinstance(low, syntax.Number) and low.value == 0)):
             kind = "positive_ordered" if low else "ordered"
@@ -288,7 +284,7 @@ class StanWriter(StanFormulas):
             self.declared.add(line.name)
         else:  # Stan has no ordered vector between bounds
             drawn = self.names.new(f"{name}_unsorted")
-            self._declare(drawn, each, None, lambda _, bounds: f"vector{bounds}[{count}]")
+            self._declare(drawn, each, None, lambda _, limits: f"vector{limits}[{count}]")
             self.block.append(f"vector[{count}] {name} = sort_asc({drawn});")
 
         def write() -> None:
@@ -314,7 +310,7 @@ class StanWriter(StanFormulas):
 
     def _correlated(self, line: Line, place: Place) -> None:
         call, matrix = line.distribution, self.correlation_name(line)
-        means, scales = (self.effects(part, line) for part in call.values[:2])
+        means, scales = (effects(part, line) for part in call.values[:2])
         names = [self.own[name.text] for name in line.names]
         is_noncentred = any(name.text in self.noncentred for name in line.names)
         if not (place and matrix and is_noncentred):
@@ -341,7 +337,7 @@ class StanWriter(StanFormulas):
         with self.one_at_a_time():
             x = ", ".join(self.reference(name, place).text for name in names)
             means, scales = (
-                ", ".join(self.code(item, place).text for item in self.effects(part, line))
+                ", ".join(self.code(item, place).text for item in effects(part, line))
                 for part in call.values[:2]
             )
             rho = None if matrix else self.code(call.values[2], place)

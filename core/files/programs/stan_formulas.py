@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from core.distributions import FAMILIES
 from core.errors import Refusal
-from core.files.programs.writer import Code, Datum, Writer, applied, is_test, unhalved
+from core.files.programs.forms import bounds, unhalved
+from core.files.programs.writer import Code, Datum, Writer, applied, is_test
 from core.language import syntax
 from core.language.functions import ELEMENTWISE
 from core.language.lines import Line
@@ -52,7 +53,6 @@ class StanFormulas(Writer, ABC):
     def __init__(self, model: Model, noncentred: Collection[str]) -> None:
         super().__init__(model, noncentred)
         self.in_loop = False
-        self.uses_sketch = False
 
     @contextmanager
     def one_at_a_time(self, looping: bool = True) -> Iterator[None]:
@@ -114,7 +114,6 @@ class StanFormulas(Writer, ABC):
         return Code(text, _TERNARY, "int" if yes.kind == no.kind == "int" else "real")
 
     def sketch(self, x: Code, low: Code, high: Code, heights: list[float]) -> Code:
-        self.uses_sketch = True
         listed = ", ".join(self.number(height).text for height in heights)
         return Code(f"sketch({x}, {low}, {high}, [{listed}]')")
 
@@ -150,10 +149,8 @@ class StanFormulas(Writer, ABC):
             term = f"log({self.shape(call, line, x, place)}) - {area}"
         elif call.truncation:
             base = replace(call, truncation=None)
-            cut = call.truncation
-            mass = self.log_mass(
-                base, *(e and self.edge(base, e, place) for e in (cut.low, cut.high)), place
-            )
+            low, high = self.edges(call, place)
+            mass = self.log_mass(base, low, high, place)
             term = f"{self.log_density(base, line, x, place)} - {mass}"
         elif name in ("Mixture", "ZeroInflated"):
             parts = [self.log_density(v, line, x, place) for v in values[1:] if isinstance(v, Call)]
@@ -172,7 +169,7 @@ class StanFormulas(Writer, ABC):
     def _inside(self, call: Call, x: Code, place: Place, term: str) -> str:
         """Stan stops at a value outside the support, where a mixture needs a zero."""
         family = FAMILIES.get(call.name.text)
-        low, high = self.bounds(call)
+        low, high = bounds(call)
         if family and family.discrete and not call.truncation and high is None:
             return term
         below = "<=" if family and family.excludes_low and not call.truncation else "<"
@@ -191,7 +188,13 @@ class StanFormulas(Writer, ABC):
             return self.is_discrete(last)
         return call.name.text in ("ZeroInflated", "OrderedLogistic")
 
-    def edge(self, call: Call, written: Expression, place: Place) -> Code:
+    def edges(self, call: Call, place: Place) -> tuple[Code | None, Code | None]:
+        cut = call.truncation
+        assert cut is not None
+        low, high = (self._edge(call, e, place) if e else None for e in (cut.low, cut.high))
+        return low, high
+
+    def _edge(self, call: Call, written: Expression, place: Place) -> Code:
         """A bound of a truncation. Stan wants whole numbers for a count's."""
         if not self.is_discrete(call):
             return self.code(written, place)
@@ -207,9 +210,9 @@ class StanFormulas(Writer, ABC):
         """The log probability of a value from `low` to `high`, both included."""
         call = unhalved(call)
         name, values = call.name.text, call.values
-        if cut := call.truncation:
+        if call.truncation:
             base = replace(call, truncation=None)
-            own = [edge and self.edge(base, edge, place) for edge in (cut.low, cut.high)]
+            own = self.edges(call, place)
             most, least = ("max", "min") if self.is_discrete(call) else ("fmax", "fmin")
             low = Code(f"{most}({low}, {own[0]})") if low and own[0] else low or own[0]
             high = Code(f"{least}({high}, {own[1]})") if high and own[1] else high or own[1]
@@ -239,7 +242,7 @@ class StanFormulas(Writer, ABC):
 
     def _family_mass(self, call: Call, low: Code | None, high: Code | None, place: Place) -> str:
         stan, arguments = self.family(call, place, fuse=False)
-        floor, ceiling = (edge and self.code(edge, place).within(SUM) for edge in self.bounds(call))
+        floor, ceiling = (self.code(e, place).within(SUM) if e else None for e in bounds(call))
 
         centre = self.centre(call, place)
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.cancel import checkpoint
 from core.distributions import FAMILIES, Density
@@ -83,20 +84,6 @@ def wrapped(line: str, indent: str) -> list[str]:
     )
 
 
-def unhalved(call: Call) -> Call:
-    """HalfNormal(sd) as Normal(0, sd) T[0, ], and so on; Flat between two bounds as Uniform."""
-    name, cut, zero = call.name.text, call.truncation, syntax.Number(0, call.span)
-    if name.startswith("Half") and (whole := FAMILIES.get(name.removeprefix("Half"))):
-        given = iter(call.values)
-        values = [zero if a.name == whole.location else next(given) for a in whole.arguments]
-        low = _extreme("max", cut.low if cut else None, zero)
-        cut = syntax.Truncation(low, cut.high if cut else None, call.span)
-        call = replace(syntax.call_of(whole.name, values, call.span), truncation=cut)
-    if call.name.text == "Flat" and cut and cut.low and cut.high:
-        return syntax.call_of("Uniform", [cut.low, cut.high], call.span)
-    return call
-
-
 class Writer(ABC):
     RESERVED: ClassVar[Collection[str]]
     FUNCTIONS: ClassVar[dict[str, str]]  # a template for each
@@ -118,10 +105,9 @@ class Writer(ABC):
         self.data: dict[tuple[object, ...], Datum] = {}
         self.place_names: dict[Rows | Levels, str] = {}
         self.defined: dict[tuple[str, Place], Code] = {}
+        self.factors: dict[str, str] = {}  # each correlation matrix's Cholesky factor
+        self.uses_sketch = False
         self.stand_ins: dict[str, Code] = {}  # a Density's own variable
-
-    @abstractmethod
-    def files(self) -> dict[str, str]: ...
 
     @abstractmethod
     def define(self, line: Line, name: str, place: Place) -> Code:
@@ -147,6 +133,9 @@ class Writer(ABC):
 
     @abstractmethod
     def as_number(self, test: Code) -> Code: ...
+
+    @abstractmethod
+    def sketch(self, x: Code, low: Code, high: Code, heights: list[float]) -> Code: ...
 
     def story(self, mark: str) -> list[str]:
         """The model as it was written, for the head of the program."""
@@ -177,18 +166,18 @@ class Writer(ABC):
         return self.place_names[place]
 
     def datum(
-        self, wish: str, place: Place, values: Array, *, is_whole: bool = False, note: str = ""
+        self, wish: str, place: Place, values: ArrayLike, *, is_whole: bool = False, note: str = ""
     ) -> Datum:
         key = wish, note, place, is_whole
         if key not in self.data:
             # A value that is not finite can only lie in a branch that its row never takes.
-            values = np.nan_to_num(values, nan=1, posinf=1, neginf=1)
+            array = np.nan_to_num(np.asarray(values, dtype=float), nan=1, posinf=1, neginf=1)
             if place:
                 self.place_name(place)
-                values = np.broadcast_to(values, place.dim.size)
+                array = np.broadcast_to(array, place.dim.size)
             name = self.names.new(wish)
             note = note or ("" if name.rstrip("_") == wish else wish)
-            self.data[key] = Datum(name, place, values, is_whole, remark(note))
+            self.data[key] = Datum(name, place, array, is_whole, remark(note))
         return self.data[key]
 
     def given(self, node: Expression, place: Place, *, is_whole: bool = False) -> Code:
@@ -244,8 +233,8 @@ class Writer(ABC):
             case Index():
                 return self._indexed(node, place)
             case syntax.Unary():
-                operand = self.code(node.operand, place)
-                return Code(f"-{operand.within(SIGN + 1)}", SIGN, operand.kind)
+                negated = self.code(node.operand, place)
+                return Code(f"-{negated.within(SIGN + 1)}", SIGN, negated.kind)
             case syntax.Binary():
                 return self.operation(
                     "^", self.code(node.left, place), self.code(node.right, place)
@@ -346,15 +335,13 @@ class Writer(ABC):
             low, high, heights = call.values
             assert isinstance(heights, syntax.Items)
             values = [float(self.evaluator.node(part, None).value) for part in heights.items]
+            self.uses_sketch = True
             return self.sketch(x, self.code(low, None), self.code(high, None), values)
         self.stand_ins[line.name] = x
         try:
             return self.code(call.values[0], place)
         finally:
             self.stand_ins.clear()
-
-    @abstractmethod
-    def sketch(self, x: Code, low: Code, high: Code, heights: list[float]) -> Code: ...
 
     def log_area(self, call: Call, line: Line) -> Code:
         """The constant that normalises a Density or a Sketch, which matters in a mixture."""
@@ -364,38 +351,6 @@ class Writer(ABC):
         inside = data(normalised.quantile({}, np.array([[0.371]]))[0, 0])
         height = substitute([shaped.shape], {shaped.of: inside})[0]
         return self.number(float(np.log(height.value) - normalised.log_density(inside).value))
-
-    def bounds(self, call: Call) -> tuple[Expression | None, Expression | None]:
-        """The ends of a distribution's support, as expressions."""
-        low, high = self._untruncated_bounds(call)
-        cut = call.truncation
-        if cut:
-            low, high = _extreme("max", low, cut.low), _extreme("min", high, cut.high)
-        return low, high
-
-    def _untruncated_bounds(self, call: Call) -> tuple[Expression | None, Expression | None]:
-        name, values = call.name.text, call.values
-        if name in ("Density", "Sketch"):
-            return (values[1], values[2]) if name == "Density" else (values[0], values[1])
-        if name == "Mixture":
-            first, second = (self.bounds(part) for part in values[1:] if isinstance(part, Call))
-            return (
-                first[0] and second[0] and _extreme("min", first[0], second[0]),
-                first[1] and second[1] and _extreme("max", first[1], second[1]),
-            )
-        if name not in FAMILIES:
-            return None, None
-        stand_ins = [data(0) for _ in values]
-        low, high = (
-            edge
-            and (
-                values[stand_ins.index(edge)]
-                if edge in stand_ins
-                else syntax.Number(float(edge.value), call.span)
-            )
-            for edge in FAMILIES[name](*stand_ins).support()
-        )
-        return low, high
 
     def arguments(self, call: Call, place: Place) -> dict[str, Code]:
         """A family's arguments by name."""
@@ -428,10 +383,6 @@ class Writer(ABC):
         value = value if location.text == "0" else self.operation("+", location, value)
         return self.function("exp", value) if on_log_scale else value
 
-    def effects(self, written: Expression, line: Line) -> tuple[Expression, ...]:
-        """An MVNormal's means or scales, one for each effect."""
-        return written.items if isinstance(written, syntax.Items) else (written,) * len(line.names)
-
     def correlation_name(self, line: Line) -> str | None:
         """The LKJ matrix that an MVNormal uses, unless it is given a single correlation."""
         written = line.distribution.values[2]
@@ -440,14 +391,6 @@ class Writer(ABC):
 
     def matrix_size(self, line: Line) -> int:
         return int([*self.scope.elements[line.name]][-1][1])
-
-
-def _extreme(kind: str, one: Expression | None, other: Expression | None) -> Expression | None:
-    if one is None or other is None or notation(one) == notation(other):
-        return one or other
-    if isinstance(one, syntax.Number) and isinstance(other, syntax.Number):
-        return one if (one.value > other.value) == (kind == "max") else other
-    return syntax.call_of(kind, [one, other], one.span)
 
 
 def _is_small_whole(value: float) -> bool:
