@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from core.cancel import checkpoint
 from core.plots import figure as marks
 from core.plots.figure import Axis, Cell, Figure, Mark, Numbers
-from core.plots.selection import panel_names
+from core.plots.selection import panel_name, standing_alone
 
 _COORDINATES = ("x", "x_end", "y", "y_end", "value")
 
@@ -18,9 +18,8 @@ def numbers_of(figure: Figure) -> Numbers:
     if figure.numbers is not None:
         return figure.numbers
     blocks = []
-    for index, name in panel_names(figure).items():
-        panel = figure.panels[index]
-        assert panel is not None
+    for index, panel in standing_alone(figure).items():
+        name = panel_name(panel, index)
         axes = {"x": panel.x, "y": panel.y}
         for mark in panel.marks:
             checkpoint()

@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
-from core.plots.figure import Axis, Figure
+from core.plots.figure import Axis, Figure, Panel
 
 
-def panel_names(figure: Figure) -> dict[int, str]:
-    """A name for each panel with something in it, by its place in the figure."""
-    names = {}
-    for index, panel in enumerate(figure.panels):
-        if panel is not None and not panel.message:
-            axes = " against ".join(filter(None, (panel.y.label, panel.x.label)))
-            names[index] = ": ".join(filter(None, (panel.title, axes))) or f"Panel {index + 1}"
-    return names
+def standing_alone(figure: Figure) -> dict[int, Panel]:
+    """Each panel with something in it, by its place, given the words that a grid leaves to others.
+
+    A title that several panels share gets the name of its row. An axis with no label takes the one
+    at the foot of its column, or at the start of its row.
+    """
+    panels, columns = figure.panels, figure.columns
+    uses = Counter(panel.title for panel in panels if panel)
+    feet = {index % columns: panel for index, panel in enumerate(panels) if panel}
+    alone, heading = {}, ""
+    for index, panel in enumerate(panels):
+        first = panels[index - index % columns]
+        if panel is None or panel.message:
+            continue
+        heading = (first.title if first else "") or (heading if columns == 1 else "")
+        parts = (heading, panel.title) if uses[panel.title] > 1 else (panel.title,)
+        x_label = panel.x.label or feet[index % columns].x.label
+        y_label = panel.y.label or (first.y.label if first else "")
+        alone[index] = replace(
+            panel,
+            title=", ".join(dict.fromkeys(filter(None, parts))),
+            x=replace(panel.x, label=x_label if panel.x.visible else ""),
+            y=replace(panel.y, label=y_label if panel.y.visible else ""),
+        )
+    return alone
+
+
+def panel_name(panel: Panel, index: int) -> str:
+    axes = " against ".join(filter(None, (panel.y.label, panel.x.label)))
+    return ": ".join(filter(None, (panel.title, axes))) or f"Panel {index + 1}"
 
 
 def single_panel(figure: Figure, index: int) -> Figure:
-    """A grid may label only the foot of each column, so the panel takes its label from there."""
-    panel = figure.panels[index]
-    assert panel is not None
-    foot = [each for each in figure.panels[index :: figure.columns] if each][-1]
-    panel = replace(panel, x=replace(panel.x, label=panel.x.label or foot.x.label))
+    panel = standing_alone(figure)[index]
     return Figure(
         [panel],
         caption=figure.caption,

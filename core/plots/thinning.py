@@ -30,9 +30,8 @@ def thin_curve(x: Array, y: Array, scale: Scale, bin_width: float) -> tuple[Arra
     stops = np.append(starts[1:], len(x)) - 1
     y = np.where(np.isinf(y), np.nan, y)
     least, most = np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)
-    # Where the curve goes one way, keep its direction. Elsewhere alternate, which halves the ink.
-    climb = y[stops] - y[starts]
-    rising = np.where(np.abs(climb) == most - least, climb > 0, np.arange(len(starts)) % 2 == 0)
+    # Taking the ends in strict turns would use less ink, but draws a wave that is not there.
+    rising = y[stops] > y[starts]
     thin_x, thin_y = np.empty((2, len(starts), 2))
     thin_x[:, 0], thin_x[:, 1] = x[starts], x[stops]
     thin_y[:, 0], thin_y[:, 1] = np.where(rising, least, most), np.where(rising, most, least)

@@ -63,9 +63,7 @@ class FindingsView(QWidget):
         # The status line always has the verdict; here, a problem's own title says as much.
         self._head.setVisible(not findings or findings[0].level == "advice")
         notes = fit.notes if fit else ()
-        self.notes.setText(
-            "\n".join(f"• {note}" for note in notes) if notes[1:] else "".join(notes)
-        )
+        self.notes.setText("\n\n".join(notes))
         self.notes.setVisible(bool(notes))
         for entry in self.entries[len(findings) :]:
             entry.hide()

@@ -165,6 +165,7 @@ class ViewsPanel(QWidget):
         self.hint.setToolTip(plain_tooltip(kind.tooltip))
         if kind.name not in self.options:
             row = self.options[kind.name] = OptionsRow(kind.options)
+            row.changed.connect(self.view.reset_view)
             row.changed.connect(self._redraw)
             self._options_row.insertWidget(1, row)
             chain = [self.save_button, *row.controls.values()]
@@ -239,6 +240,7 @@ class ViewsPanel(QWidget):
         for job in (_JOB, _LONG_JOB):
             self._document.jobs.cancel(job, self)
         if message:
+            self._zoom.clear()
             self._show(Figure(message=message))
 
     def _take_figure(self, built: tuple[Figure, float]) -> None:

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.plots.figure import Figure
-from core.plots.selection import panel_names, relabelled, single_panel
+from core.plots.selection import panel_name, relabelled, single_panel, standing_alone
 from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem, save_figure, save_figures
 from gui.plots.page import CM_PER_INCH, PRESETS, Page
@@ -177,10 +177,10 @@ class ExportDialog(QDialog):
 
     def _take_figure(self, figure: Figure) -> None:
         self._figure = figure
-        names = panel_names(figure)
-        if len(names) > 1:
-            for index, name in names.items():
-                self.scope.addItem(name, index)
+        panels = standing_alone(figure)
+        if len(panels) > 1:
+            for index, panel in panels.items():
+                self.scope.addItem(panel_name(panel, index), index)
         self.save_button.setEnabled(True)
         self._refresh()
 

@@ -19,7 +19,7 @@ from gui.plots import strokes
 from gui.plots.look import Look
 from gui.plots.strokes import Array
 
-_BIN_WIDTHS = {"draft": 2.0, "screen": 2.0, "image": 1.2, "vector": 1.2}
+_SCREEN_BIN, _PAGE_BIN = 2.0, 1.2  # device pixels, and units of the page
 _CROWD = 10_000
 _ARROW = 8.0
 _HEAT_PIXELS = 600
@@ -39,7 +39,8 @@ class Canvas:
         return self.look.pen(mark.colour, mark.width, mark.alpha, getattr(mark, "dash", "solid"))
 
     def thinned(self, x: Array, y: Array) -> tuple[Array, Array]:
-        x, y = thin_curve(x, y, self.x, _BIN_WIDTHS[self.look.medium])
+        ratio = self.painter.deviceTransform().m11()
+        x, y = thin_curve(x, y, self.x, _SCREEN_BIN / ratio if self.look.on_screen else _PAGE_BIN)
         return self.x.to_page(x), self.y.to_page(y)
 
 

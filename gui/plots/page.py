@@ -37,7 +37,8 @@ class Page:
             cell * (0.85 if figure.columns > 1 else 0.55), 520 if figure.rows > 1 else 380
         )
         row = max(figure.row_height, min(shapely, max(520 / max(figure.rows, 1), 150)))
-        if figure.row_height and all(panel.y.ticks for panel in figure.panels if panel):
+        is_list = all(each.y.ticks and not each.x.ticks for each in figure.panels if each)
+        if figure.row_height and is_list:
             row = figure.row_height  # a list of categories gains nothing from more
         return width, self.height_cm or (max(figure.rows, 1) * row + 50) / units
 

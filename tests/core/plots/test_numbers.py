@@ -23,6 +23,13 @@ def test_each_point_is_a_row_and_categories_keep_their_names():
     ]
 
 
+def test_panels_that_share_a_title_are_told_apart_by_their_row():
+    line = [Line([0], [1])]
+    panels = [Panel(line, title=title) for title in ("mu", "Ranks", "tau", "Ranks")]
+    rows = numbers_of(Figure(panels, columns=2)).rows
+    assert [row[0] for row in rows] == ["mu", "mu, Ranks", "tau", "tau, Ranks"]
+
+
 def test_a_gaussians_contours_are_circles_that_hold_the_stated_masses():
     x = np.linspace(-6, 6, 301)
     lines = contours(x, x, np.exp(-(x**2 + x[:, None] ** 2) / 2))
