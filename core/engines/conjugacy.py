@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -111,7 +112,9 @@ def _from_prior(prior: Prior) -> Update:
     if not all(node.is_data for node in prior.distribution.nodes):
         raise NotConjugate(f"the prior of {parameter.name} depends on another parameter")
     numbers: tuple[Array | float, Array | float]
-    match law and (law.family.name, *(node.value for node in law.arguments)):
+    family: str
+    written: Any = law and (law.family.name, *(node.value for node in law.arguments))
+    match written:
         case "Beta" | "Gamma" as family, first, second:
             numbers = first, second
         case "BetaMean", mean, concentration:

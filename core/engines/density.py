@@ -139,7 +139,8 @@ class Density:
                 error = InputError(
                     f"No value of the parameters that was tried could produce {likelihood.name} "
                     f"in row {row:,}.",
-                    "Check that value, and that the priors allow what it needs.",
+                    "Check that value, and that the priors allow what it needs. If only a narrow "
+                    "range will do, give it to the grid.",
                     place=likelihood.span,
                 )
         return error

@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from core.engines import has_jumps
@@ -20,7 +21,8 @@ from core.engines.grid_axes import (
     planned_shape,
     textbook_axis,
 )
-from core.engines.layout import listed, percent, unknowns
+from core.engines.grid_checks import describe, doubts_about, finer_shape, heavy_tails, steps_in_sds
+from core.engines.layout import unknowns
 from core.engines.points import definition_marginals, heavy_points
 from core.engines.survey import Extent, along, margin, mesh_blocks, survey
 from core.errors import InputError, Refusal
@@ -30,9 +32,6 @@ from core.marginals import Marginal, Masses
 from core.model import Model
 from core.settings import Settings
 
-_COARSE = 1.5  # a step of more sds than this misses the posterior's shape
-_FINER_SIZE = 4_000_000  # the most that a grid grows to by itself
-_CUT_OFF = 1e-3
 _ROUGH_CELLS = 16
 
 
@@ -92,11 +91,11 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
     shape = planned_shape(quantities, settings)
     axes = _axes(quantities, settings, extents, shape)
     masses, log_evidence, notes = yield from _weigh(density, axes, settings)
-    steps = _steps_in_sds(masses, axes)
-    if settings.grid_points is None and (finer := _finer(shape, axes, steps)) != shape:
+    steps = steps_in_sds(masses, axes)
+    if settings.grid_points is None and (finer := finer_shape(shape, axes, steps)) != shape:
         axes = _axes(quantities, settings, extents, finer)
         masses, log_evidence, notes = yield from _weigh(density, axes, settings)
-        steps = _steps_in_sds(masses, axes)
+        steps = steps_in_sds(masses, axes)
 
     yield 1.0
     marginals: dict[str, Marginal] = {
@@ -118,8 +117,12 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
         draw,
         marginals,
         log_evidence if density.proper and density.likelihoods else None,
-        notes=(*_describe(quantities, axes, settings), *notes),
-        problems=(*problems, *_doubts(quantities, axes, extents, steps, settings)),
+        notes=(*describe(quantities, axes, settings), *notes),
+        problems=(
+            *problems,
+            *heavy_tails(quantities, axes, masses),
+            *doubts_about(quantities, axes, extents, steps, settings),
+        ),
         details={
             "masses": masses,
             "found": [axis.found for axis in axes],
@@ -187,7 +190,7 @@ def _weigh(
     return masses, float(top + np.log(area)), notes
 
 
-def _averages_at_poles(density: Density, axes: list[GridAxis], poles: Array) -> Array:
+def _averages_at_poles(density: Density, axes: list[GridAxis], poles: NDArray[np.intp]) -> Array:
     """The log of the mean density in each cell, from points that crowd towards its pole."""
     nodes = (np.arange(64) + 0.5) / 64
     shares, weights = nodes**5, nodes**4 / (2 * np.sum(nodes**4))
@@ -221,85 +224,3 @@ def _average_across_jumps(density: Density, axis: GridAxis, heights: Array) -> N
     inside = density(points.reshape(-1, 1)).reshape(points.shape)
     inside[inside == np.inf] = -np.inf
     heights[rough] = np.logaddexp.reduce(inside, axis=1) - math.log(len(shares))
-
-
-def _steps_in_sds(masses: Array, axes: list[GridAxis]) -> list[float]:
-    """Each axis's step, in sds of its parameter with the others held still.
-
-    For a Gaussian, neighbouring masses correlate as exp(-step² / 4).
-    """
-    steps = []
-    flat = masses.reshape(-1)
-    for place, axis in enumerate(axes):
-        stride = math.prod(masses.shape[place + 1 :])
-        blocks = flat.reshape(-1, len(axis.points) * stride)
-        overlap = np.einsum("ij,ij->", blocks[:, :-stride], blocks[:, stride:]) / (flat @ flat)
-        steps.append(
-            0.0 if axis.edges is None else 2 * math.sqrt(-math.log(min(max(overlap, 1e-100), 1)))
-        )
-    return steps
-
-
-def _finer(shape: list[int], axes: list[GridAxis], steps: list[float]) -> list[int]:
-    """More points along found axes that are too coarse, as far as that is affordable."""
-    wanted = [max(step, 1) if axis.found else 1 for axis, step in zip(axes, steps, strict=True)]
-    if max(wanted) <= _COARSE:
-        return shape
-    wanted = [factor if factor < 3 else 30 for factor in wanted]  # a very coarse grid cannot tell
-    room = math.log(max(_FINER_SIZE / math.prod(shape), 1)) / math.log(math.prod(wanted))
-    return [
-        int(count * factor ** min(room, 1)) for count, factor in zip(shape, wanted, strict=True)
-    ]
-
-
-def _describe(quantities: list[Quantity], axes: list[GridAxis], settings: Settings) -> list[str]:
-    notes = []
-    for quantity, axis in zip(quantities, axes, strict=True):
-        low, high = (axis.edges if axis.found and axis.edges is not None else axis.points)[[0, -1]]
-        digits = 3 + max(
-            0, math.ceil(math.log10(max(abs(low), abs(high), 1e-300) / (high - low or 1)))
-        )
-        span = f"from {low:.{digits}g} to {high:.{digits}g}"
-        if quantity.discrete:
-            ignored = ", whatever range is given" if quantity.name in settings.grid else ""
-            notes.append(f"{quantity.name} takes every whole number {span}{ignored}.")
-        else:
-            spacing = "" if axis.even else ", closer together where the posterior crowds"
-            notes.append(f"{quantity.name} has {len(axis.points):,} points {span}{spacing}.")
-    return notes
-
-
-def _doubts(
-    quantities: list[Quantity],
-    axes: list[GridAxis],
-    extents: dict[int, Extent],
-    steps: list[float],
-    settings: Settings,
-) -> list[str]:
-    doubts = []
-    for place, extent in extents.items():
-        name = quantities[place].name
-        given = settings.grid.get(name)
-        if given and (lost := extent.mass_outside(given.low, given.high)) > _CUT_OFF:
-            doubts.append(
-                f"The grid's range for {name} cuts off about {percent(lost)} of the posterior. "
-                "Widen it, or leave it to be found.".replace("about over", "over")
-            )
-        elif not given and extent.is_clipped:
-            doubts.append(
-                f"The posterior of {name} piles up against a bound, and the grid cuts some of it "
-                "off. Give it a prior that keeps it away from the bound."
-            )
-    coarse = [place for place, step in enumerate(steps) if step > _COARSE]
-    if coarse:
-        found = all(axes[place].found for place in coarse)
-        mend = (
-            "Centre the predictors, or use NUTS."
-            if found
-            else "Use more points, or a narrower range."
-        )
-        doubts.append(
-            f"The grid is too coarse for {listed([quantities[place].name for place in coarse])}: "
-            f"the posterior rises and falls within a step or two. {mend}"
-        )
-    return doubts

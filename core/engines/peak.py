@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.engines.climb import Summit, climb
 from core.engines.density import Density
@@ -74,14 +75,14 @@ def _fault(density: Density, summit: Summit, spread: Array) -> str | None:
     reach = np.abs(axes) / spread[:, None]
     bound = np.where(point - density.low < density.high - point, density.low, density.high)
 
-    def moved_by(directions: Array) -> str:
+    def moved_by(directions: NDArray[np.bool_]) -> str:
         sizes = np.linalg.norm(reach[:, directions] / reach[:, directions].max(axis=0), axis=1)
         return listed([density.names[place] for place in np.flatnonzero(sizes > 0.3)])
 
     def at_bound(place: np.intp, value: float) -> str:
         return f"it is highest where {density.names[place]} reaches {value:g}"
 
-    def flat(directions: Array) -> str:
+    def flat(directions: NDArray[np.bool_]) -> str:
         return f"it is flat, or keeps rising, along {moved_by(directions)}"
 
     closeness = np.abs(point - bound) / np.maximum(summit.sds if summit.is_peak else 1, 1e-300)

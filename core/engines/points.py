@@ -91,8 +91,8 @@ def _points_of_grid(
     from core.engines.density import density_of
 
     axes = [marginal for marginal in marginals if isinstance(marginal, Masses)]
-    masses, found = np.asarray(fit.details["masses"]), np.flatnonzero(fit.details["found"])
-    if not len(found):
+    masses, found = np.asarray(fit.details["masses"]), np.flatnonzero(fit.details["found"]).tolist()
+    if not found:
         return heavy_points([axis.points for axis in axes], masses)
     empty = masses == 0
     at_a_wall = np.zeros_like(empty)

@@ -74,16 +74,17 @@ class RealLine:
         """Points with a finite density and their heights, the highest first; always the same.
 
         They are draws from the prior, some pulled towards its middle or the origin, since a vague
-        prior's own draws are mostly absurd.
+        prior's own draws are mostly absurd. Failing those, some are pushed outwards.
         """
-        for size in (count, 64 * count):
+        for size, reach in ((count, 1e-3), (64 * count, 1e3)):
             points = self.stretch.to_real(self._density.prior_points(size))
             points = np.clip(np.nan_to_num(points, posinf=30, neginf=-30), -1e100, 1e100)
             middle = np.sort(points, axis=0)[size // 2]
             pulled, near = slice(0, size // 4), slice(size // 4, size // 2)
             shrink = np.geomspace(0.5, 1e-3, size // 4)[:, None]
+            pull = np.geomspace(0.5, reach, size // 4)[:, None]
             moved = points.copy()
-            moved[pulled] = middle + shrink * (points[pulled] - middle)
+            moved[pulled] = middle + pull * (points[pulled] - middle)
             moved[near] = shrink**3 * np.tanh(points[near]) * 32
             points = np.where(self._density.discrete, points, moved)
             heights = self(points)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from core.diagnostics.density import kernel_density
@@ -23,8 +25,8 @@ def span_of(fit: Fit, name: str) -> Range:
     """Nearly all of the posterior, with a margin, out to any bound that is near."""
     levels = [0.0005, 0.025, 0.975, 0.9995]
     marginal = fit.marginals.get(name)
-    draws = None if marginal else np.nan_to_num(fit.pooled(name))
-    low, near, far, high = marginal.quantile(levels) if marginal else np.quantile(draws, levels)
+    ends = marginal.quantile(levels) if marginal else np.nanquantile(fit.pooled(name), levels)
+    low, near, far, high = ends
     reach = (far - near) or abs(near) or 1.0
     low, high = max(low, near - reach * 0.6) - reach / 12, min(high, far + reach * 0.6) + reach / 12
     quantity = quantity_of(fit, name)
@@ -85,7 +87,7 @@ def _surface_of_grid(fit: Fit, places: list[int], names: list[str]) -> tuple[Arr
         if fit.details["found"][place] and marginal.edges is not None:
             shown = np.linspace(*span_of(fit, name), 2 * _SIDE)
             heights = heights / np.expand_dims(np.diff(marginal.edges), 1 - side)
-            heights = np.apply_along_axis(lambda row: np.interp(shown, points, row), side, heights)  # noqa: B023
+            heights = np.apply_along_axis(partial(np.interp, shown, points), side, heights)
         else:
             heights = np.take(heights, cells, side)
         sides.append(shown)

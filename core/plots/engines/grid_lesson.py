@@ -126,7 +126,7 @@ def _cost(model: Model, prior_only: bool, points: int) -> Figure:
         Bars(places[~own], heights[~own], colour="muted", alpha=0.45, label="Other sizes"),
         Bars(places[own], heights[own], label="This model"),
     ]
-    for place, height, exponent in zip(places, heights, digits, strict=True):
+    for place, height, exponent in zip(places.tolist(), heights, digits, strict=True):
         years = round(exponent + math.log10(seconds / 3.156e7))
         words = time_text(seconds * 10**exponent) if years < 9 else f"{power('10', years)} years"
         marks.append(Text(place, height + 0.015 * heights.max(), words, valign="bottom"))
@@ -136,7 +136,10 @@ def _cost(model: Model, prior_only: bool, points: int) -> Figure:
         marks,
         title=f"Each parameter multiplies the work by {points:,}",
         note=f"this model: {power(f'{points:,}', size)} points",
-        x=Axis("Parameters", ticks=[(p, f"{c:,}") for p, c in zip(places, counts, strict=True)]),
+        x=Axis(
+            "Parameters",
+            ticks=[(p, f"{c:,}") for p, c in zip(places.tolist(), counts, strict=True)],
+        ),
         y=Axis("Points", (0, 1.12 * heights.max()), ticks),
         tooltip="A grid's size is its points to the power of its parameters.",
     )

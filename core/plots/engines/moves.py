@@ -94,7 +94,10 @@ def move_figure(fit: Fit, move: Move, backdrop: Backdrop) -> Figure:
         for name, span, values in zip(backdrop.names, backdrop.spans, seen.T, strict=True)
     ]
     if backdrop.contours:
-        under = [backdrop.contours, Points(*history[-_SCATTERED:].T, 3.5, alpha=0.3, label="Draws")]
+        under = [
+            backdrop.contours,
+            Points(*_xy(history[-_SCATTERED:]), 3.5, alpha=0.3, label="Draws"),
+        ]
         growing = [_growing(backdrop, history[:, 0], counted)]
     else:
         under, growing = [_bars(backdrop, history[:, 0]), _curve(backdrop)], []
@@ -121,6 +124,10 @@ def move_figure(fit: Fit, move: Move, backdrop: Backdrop) -> Figure:
     return Figure(
         panels, columns=len(panels), column_weights=weights, caption=caption, name="moves"
     )
+
+
+def _xy(rows: Array) -> tuple[Array, Array]:
+    return rows[:, 0], rows[:, 1]
 
 
 def _holding(span: Range, values: Array) -> Range:
@@ -175,10 +182,10 @@ def _outcome(move: Move) -> Colour:
 def _proposal(
     fit: Fit, move: Move, backdrop: Backdrop, places: Array, beyond: Array | None
 ) -> list[Mark]:
-    start, end = places[:1].T, places[1:].T
+    start, end = _xy(places[:1]), _xy(places[1:])
     marks: list[Mark] = []
     if backdrop.contours is None:
-        marks.append(Segments(places[:, 0], 0, *places.T, 1, "dotted", colour="ink"))
+        marks.append(Segments(places[:, 0], 0, *_xy(places), 1, "dotted", colour="ink"))
     if beyond is None:
         marks.append(Segments(*start, *end, 2, arrow=True, colour=_outcome(move)))
     else:
@@ -187,9 +194,9 @@ def _proposal(
             if (bound := min(max(value, quantity.low), quantity.high)) != value:
                 marks.append(Rule("x" if axis == "x" else "y", bound, "bound", colour="ink"))
         marks += [
-            Segments(*start, *beyond[:, None], dash="dashed", colour="caution"),
-            Segments(*beyond[:, None], *end, 2, arrow=True, colour=_outcome(move)),
-            Points(*beyond[:, None], 9, "ring", colour="caution", label="Before reflection"),
+            Segments(*start, *_xy(beyond[None]), dash="dashed", colour="caution"),
+            Segments(*_xy(beyond[None]), *end, 2, arrow=True, colour=_outcome(move)),
+            Points(*_xy(beyond[None]), 9, "ring", colour="caution", label="Before reflection"),
         ]
     accepted = move.ending == "accepted"
     return [
@@ -246,29 +253,29 @@ def _metropolis_story(fit: Fit, move: Move) -> str:
 def _times(doubling: Array) -> Array:
     """Each point's place along the path, in leapfrog steps from the start."""
     forwards, backwards = np.cumsum(doubling > 0), np.cumsum(doubling < 0)
-    return np.where(doubling < 0, -backwards, forwards).astype(float)
+    return np.where(doubling < 0, np.negative(backwards), forwards).astype(float)
 
 
 def _path(move: Move, places: Array, *, joined: bool) -> list[Mark]:
     assert move.doubling is not None
     order, rounds = np.argsort(_times(move.doubling)), np.abs(move.doubling).astype(int)
     marks: list[Mark] = (
-        [Line(*places[order].T, width=1.4, colour="ink", alpha=0.7)] if joined else []
+        [Line(*_xy(places[order]), width=1.4, colour="ink", alpha=0.7)] if joined else []
     )
     size = 7 if len(places) < 70 else 4
     marks += [
-        Points(*places[rounds == number].T, size, colour=number - 1)
+        Points(*_xy(places[rounds == number]), size, colour=number - 1)
         for number in range(1, rounds.max() + 1)
     ]
     marks += [
-        Points(*places[:1].T, 10, colour="ink", label="Start"),
-        Points(*places[[move.chosen]].T, 17, "ring", colour="good", label="Chosen"),
+        Points(*_xy(places[:1]), 10, colour="ink", label="Start"),
+        Points(*_xy(places[[move.chosen]]), 17, "ring", colour="good", label="Chosen"),
     ]
     if move.ending == "divergence":
         last = places[np.isfinite(places).all(axis=1)][-2:]
-        marks.append(Points(*last.T, 12, "cross", colour="divergence", label="Divergence"))
+        marks.append(Points(*_xy(last), 12, "cross", colour="divergence", label="Divergence"))
     elif move.ending == "u-turn":
-        marks.append(Points(*places[-1:].T, 9, "triangle", colour="ink", label="U-turn found"))
+        marks.append(Points(*_xy(places[-1:]), 9, "triangle", colour="ink", label="U-turn found"))
     return marks
 
 

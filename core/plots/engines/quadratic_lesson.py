@@ -87,9 +87,9 @@ def _climb(fit: Fit, name: str) -> Panel:
     seen = (np.abs(np.diff(x)) > 0.05 * np.ptp(x)) | (
         np.abs(np.diff(heights)) > 0.05 * np.ptp(heights)
     )
-    ends = (values[seen] for values in (x[:-1], heights[:-1], x[1:], heights[1:]))
+    x0, y0, x1, y1 = (values[seen] for values in (x[:-1], heights[:-1], x[1:], heights[1:]))
     marks += [
-        Segments(*ends, arrow=True, colour="ink"),
+        Segments(x0, y0, x1, y1, arrow=True, colour="ink"),
         Points(x, heights, 6, colour="ink", label="The optimiser's steps"),
         Points(x[-1:], heights[-1:], 11, "diamond", colour="approximation", label="Mode"),
         Text(

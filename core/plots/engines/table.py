@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.engines.density import density_of
 from core.fit import Array, Fit
@@ -59,12 +60,12 @@ def build(request: PlotRequest) -> Figure:
     )
 
 
-def _heaviest(masses: Array, count: int) -> Array:
+def _heaviest(masses: Array, count: int) -> NDArray[np.intp]:
     flat = masses.reshape(-1)
     return np.arange(len(flat)) if len(flat) <= count else np.argpartition(-flat, count)[:count]
 
 
-def _rows_shown(masses: Array) -> tuple[Array, str]:
+def _rows_shown(masses: Array) -> tuple[NDArray[np.intp], str]:
     if masses.size <= _SHOWN:
         return np.arange(masses.size), ""
     if masses.ndim == 1:
@@ -76,7 +77,7 @@ def _rows_shown(masses: Array) -> tuple[Array, str]:
     return rows, f"The {len(rows)} most probable of the {masses.size:,} rows."
 
 
-def _table(fit: Fit, cells: Array) -> tuple[list[str], Array, Array]:
+def _table(fit: Fit, cells: NDArray[np.intp]) -> tuple[list[str], Array, Array]:
     """The header, each cell's point, and the logs of its four figures."""
     assert fit.model is not None
     density, masses = density_of(fit.model, fit.settings.prior_only), fit.details["masses"]

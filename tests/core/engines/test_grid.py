@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from core.cancel import Cancelled, stopped_by
 from core.engines import ENGINES
@@ -66,6 +66,17 @@ def test_any_beta_is_found(a, b):
 def test_a_bound_that_depends_on_the_parameter(fitted):
     fit = fitted("y = [1, 2, 3, 4, 5, 7.3]; y ~ Uniform(0, top); top ~ HalfFlat()", "grid")
     assert fit.marginals["top"].mean == pytest.approx(stats.pareto(5, scale=7.3).mean(), 1e-4)
+
+
+def test_a_posterior_far_out_in_the_priors_tail(fitted):
+    fit = fitted("y = 50; y ~ Uniform(0, top); top ~ Exponential(1)", "grid")
+    assert fit.marginals["top"].mean == pytest.approx(np.exp(-50) / special.exp1(50), 1e-5)
+
+
+def test_a_mean_that_does_not_exist_is_not_passed_off(fitted):
+    fit = fitted("a ~ Cauchy(0, 1)", "grid")
+    assert "tails of a are so heavy" in fit.problems[0]
+    assert fit.marginals["a"].interval(0.5) == pytest.approx((-1, 1), 1e-3)
 
 
 def test_an_infinite_density_at_the_end_of_the_users_grid(fitted):
