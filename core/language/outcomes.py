@@ -12,6 +12,7 @@ from core.distributions import Distribution, OrderedLogistic, Standard, Truncate
 from core.errors import Edit, InputError
 from core.fit import Array
 from core.graph import Node
+from core.graph.operations import multiply
 from core.language import syntax
 from core.language.distributions import Binder
 from core.language.evaluator import Evaluator
@@ -152,6 +153,9 @@ def check_possible(likelihood: Likelihood, rows: Rows | None) -> None:
     ]
     if distribution.discrete:
         faults.append((values != np.floor(values), "only whole numbers", None))
+        if any(_is_zero(node).value.any() for node in distribution.nodes if node.dim):
+            vanishes = _vanishes(distribution, likelihood.observed) & exact
+            faults.append((vanishes, "no chance there of", values))
     elif (on_edge := ((values == lowest) | (values == highest)) & exact).any():
         faults.append(
             (on_edge & _vanishes(distribution, likelihood.observed), "no value of", values)
@@ -173,8 +177,17 @@ def _vanishes(distribution: Distribution, observed: Node) -> Array:
     ):
         return np.zeros(observed.size, dtype=bool)
     pairs = zip(distribution.arguments, distribution.family.arguments, strict=True)
-    ordinary = [node if node.is_data else graph.data(argument.default) for node, argument in pairs]
+    ordinary = [
+        node if node.is_data else graph.where(_is_zero(node), 0, graph.data(argument.default))
+        for node, argument in pairs
+    ]
     return ~np.isfinite(distribution.family(*ordinary).log_density(observed).value)
+
+
+def _is_zero(node: Node) -> Node:
+    """Where a product is zero whatever the parameters are, as a rate is with no exposure."""
+    parts = graph.walk([node], lambda part: part.is_data or part.op is not multiply)
+    return graph.add_all([graph.equal(part, 0) for part in parts if part.is_data])
 
 
 def _impossible(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from core.errors import Span
@@ -110,16 +111,25 @@ def _carries_on(before: list[Token], after: list[Token]) -> bool:
 
 
 def _unwrap(tokens: list[Token]) -> list[Token]:
-    """Take away an enclosing `alist( )`, `name <- alist( )` or `model { }`."""
-    for at, token in enumerate(tokens[:-1]):
-        opener = tokens[at + 1].kind
-        if (token.text, opener) not in (("alist", "("), ("model", "{")):
-            continue
-        is_named = at >= 2 and tokens[at - 1].kind in ("=", "<-")
-        depth = 0
-        for end in range(at + 1, len(tokens)):
-            depth += (tokens[end].kind == opener) - (tokens[end].kind == CLOSERS[opener])
-            if depth == 0:
-                return tokens[: at - 2 * is_named] + tokens[at + 2 : end] + tokens[end + 1 :]
-        break
-    return tokens
+    """Take away an enclosing `model { }` or `alist( )`, and any `m <- quap( )` around it."""
+    words = [token.text for token in tokens]
+    pairs = enumerate(pairwise(words))
+    at = next((at for at, pair in pairs if pair in (("alist", "("), ("model", "{"))), None)
+    if at is None or (closer := _closer(words, at + 1)) is None:
+        return tokens
+    start, end = at, closer
+    before = [k for k in range(at) if tokens[k].kind != "newline"][-2:]
+    if [words[k] for k in before] in (["quap", "("], ["ulam", "("]):
+        start, end = before[0], _closer(words, before[1]) or closer
+    if start >= 2 and tokens[start - 1].kind in ("=", "<-"):
+        start -= 2
+    return tokens[:start] + tokens[at + 2 : closer] + tokens[end + 1 :]
+
+
+def _closer(words: list[str], opener: int) -> int | None:
+    depth = 0
+    for at in range(opener, len(words)):
+        depth += (words[at] == words[opener]) - (words[at] == CLOSERS[words[opener]])
+        if depth == 0:
+            return at
+    return None

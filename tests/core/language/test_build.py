@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from core.graph import walk
 from core.language import build_model
 from core.model import LeftOut
 from tests.core.language.support import TABLE, log_likelihood, log_prior, names, values_of
@@ -58,6 +59,7 @@ def test_a_spelling_has_its_textbook_meaning(written, expected):
         "height[i] ~ normal(mu[i], s); // Stan\nmu[i] <- a + b * weight[i] / 100;",
         "height_i ~ Normal(mu_i, s)\nmu_i = a + b * weight_i / 100",
         "m <- alist(\n height ~ dnorm(mu, s),\n mu <- a +\n  b * weight / 100 # R\n)",
+        "m4 <- quap(\n alist(height ~ dnorm(a + b * weight / 100, s)),\n data=list(d))",
         "model {\n height ~ normal(a + b .* weight ./ 100, s);\n}",
         "\ufeffheight ∼ Normal(\r\n\ta − −b × `weight` / 1e2,\r\n\tsd=s)\r\n",
         "height ~ Normal(log(m), s); log(m) = a + b * weight * 10 ** -2",
@@ -260,8 +262,6 @@ def test_long_sums_and_long_chains_of_definitions():
 
 
 def test_changing_a_number_changes_only_data():
-    from core.graph import walk
-
     def structure(text):
         model = build_model(text)
         nodes = walk([term.log_density for term in (*model.priors, *model.likelihoods)])

@@ -78,6 +78,7 @@ def test_a_mend_in_one_click(text, at, mend):
         ("k ~ Gamma(s, 1)", "k is 0 on row 1"),
         ("k ~ LogNormal(a, s)", "k is 0 on row 1"),
         ("k ~ Poisson(s) T[1, ]", "nothing below 1"),
+        ("g ~ Poisson(s * k)", "g is 1 on row 1"),
         ("log(k) ~ Normal(a, s)", "log(k) is infinite for row 1"),
         ("weight ~ Normal(a * log(k), s)", "log(k) is infinite for row 1"),
         ("weight ~ Normal(a / k, s)", "row 1"),
