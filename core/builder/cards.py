@@ -228,6 +228,10 @@ class _Reader:
         nodes = _by_name(call, form)
         domains = form.arguments if form else {}
         spread = _spread(form, nodes)
+        match nodes.get("low"), nodes.get("high"):
+            case syntax.Number() as low, syntax.Number() as high:  # neither may pass the other
+                self.limits[low.span.start] = -math.inf, math.nextafter(high.value, -math.inf)
+                self.limits[high.span.start] = math.nextafter(low.value, math.inf), math.inf
         fields = tuple(
             self._field(key, node, domains.get(key, "real"), node.span.start, spread)
             for key, node in nodes.items()

@@ -188,15 +188,16 @@ class _Writer:
         return self._call(node)
 
     def _chain(self, node: syntax.Chain, own: int) -> str:
-        text = self.write(node.operands[0], own)
+        text = written = self.write(node.operands[0], own)
         for operator, operand in zip(node.operators, node.operands[1:], strict=True):
             is_product = operator in "*/"
+            after_word = written.startswith(r"\text")
             written = self.write(operand, POWER if is_product else max(own + 1, COMPARISON))
             sign = _SIGNS.get(operator, operator)
             if operator == "*":
-                # Side by side, two numbers would read as one, and a / b c as a / (b c).
+                # Side by side, two numbers or words would read as one, and a / b c as a / (b c).
                 is_clear = not written.lstrip("{")[0].isdigit() and "/" not in node.operators
-                sign = r"\," if is_clear else r"\cdot"
+                sign = r"\," if is_clear and not after_word else r"\cdot"
             text += f" {sign} {written}"
         return text
 

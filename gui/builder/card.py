@@ -7,6 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -40,6 +41,7 @@ _ROLES = {
     "rows": "Says which rows or levels the model uses",
 }
 _SHORT = 16  # characters; two such arguments share a row
+_INLINE = 28  # characters; a definition this short fits beside its name
 _MOST_IN_MENU = 30
 
 
@@ -47,8 +49,8 @@ class VariableCard(widgets.Card):
     revealed = Signal(int)  # the user wants to see this offset of the text
     renamed = Signal(str)  # to this key
 
-    def __init__(self, hand: Hand, card: Card) -> None:
-        super().__init__()
+    def __init__(self, hand: Hand, card: Card, parent: QWidget) -> None:
+        super().__init__(parent)
         self.card, self._hand = card, hand
         self.rows: dict[str, FieldRow] = {}
         self.plot: CardPlot | None = None
@@ -64,6 +66,7 @@ class VariableCard(widgets.Card):
         self.message = Message()
 
         self.more.setText("⋯")
+        self.more.setFixedWidth(28)
         self._role.setProperty("look", "tag")
         self._sign.setContentsMargins(0, 0, 5, 0)
         self.draw.setToolTip("Draw the prior with the mouse")
@@ -101,7 +104,6 @@ class VariableCard(widgets.Card):
         self.setAccessibleName(f"{card.title}, {card.role}")
         self.name.show_title(card.title, "" if card.is_column else "".join(card.names[:1]))
         self._sign.setText("~" if law else "=" if card.value else "")
-        self._role.setText(card.role)
         self._role.setToolTip(_ROLES[card.role])
         self.more.setAccessibleName(f"More for {card.title}")
         self.law.setVisible(law is not None)
@@ -121,6 +123,7 @@ class VariableCard(widgets.Card):
             self.rows[field.key].show_field(field, card.title)
         if card.role == "parameter" or self.plot is not None:
             self._plot().show_drawing(Drawing.on(card))
+        self._fit_role()
 
     def show_curves(self, curves: Sequence[Curves], is_stale: bool) -> None:
         if curves or self.plot is not None:
@@ -147,6 +150,19 @@ class VariableCard(widgets.Card):
             found.append(found.pop(4))
         return [widget for widget in (*found, self.message.button) if widget is not None]
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_role()
+
+    def _fit_role(self) -> None:
+        """The role's tag gives way before the name is cut."""
+        beside = (self.name, self._sign, self.law, self.draw, self.interval)
+        room = self.width() - 76 - sum(w.sizeHint().width() + 3 for w in beside if not w.isHidden())
+        words = self.card.role
+        if self._role.fontMetrics().horizontalAdvance(words) > room:
+            words = f"{words[:5]}." if room > 42 else words[0].upper()
+        self._role.setText(words)
+
     def _plot(self) -> CardPlot:
         if self.plot is None:
             self.plot = CardPlot(self.card.title)
@@ -158,7 +174,9 @@ class VariableCard(widgets.Card):
     def _arrange_fields(self) -> None:
         card = self.card
         is_short = [f.number is None and len(f.key + f.source) <= _SHORT for f in card.fields]
-        arrangement = [field.key for field in card.fields], is_short, card.law is None
+        value = card.value if card.law is None else None
+        is_inline = bool(value and (value.rungs or len(card.title + value.source) <= _INLINE))
+        arrangement = [field.key for field in card.fields], is_short, is_inline, card.law is None
         if arrangement == self._arrangement:
             return
         self._arrangement = arrangement
@@ -175,7 +193,7 @@ class VariableCard(widgets.Card):
             row = self.rows.get(field.key) or self._add_row(field.key)
             row.chooser.setVisible(card.law is not None)
             row.align_at(0)
-            if card.law is None and (field.number is not None or is_short[at]):
+            if is_inline:
                 self._header.insertWidget(2, row, 100)
             elif is_short[at] and (place or any(is_short[at + 1 : at + 2])):
                 self._grid.addWidget(row, line, place)

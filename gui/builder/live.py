@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
+from core import kernels
 from core.builder.curves import Curves, curves_of
 from core.builder.preview import PATIENCE_SECONDS, Preview, is_large, preview
 from core.errors import InputError
@@ -45,7 +45,8 @@ class LivePosterior(QObject):
         self.is_slow = False
         self._wanted: Wanted = {}
         self._asked_for: Model | None = None
-        self._heard_at = 0.0
+        self._deadline = QTimer(self, singleShot=True)
+        self._deadline.timeout.connect(self._give_up)
         document.replaced.connect(self._forget)
         document.table_changed.connect(self._hope)
         document.stopped.connect(self.changed)
@@ -74,16 +75,14 @@ class LivePosterior(QObject):
             return
         self.is_slow |= is_large(model)
         patience = None if self.is_slow else PATIENCE_SECONDS
-        # During a drag each fit is let finish, so that curves keep coming; an overdue one is not.
-        is_overdue = time.monotonic() - self._heard_at > PATIENCE_SECONDS
-        if is_overdue or not self._jobs.busy("preview", self):
-            self._heard_at = time.monotonic()
+        if not self._jobs.busy("preview", self):
+            self._watch()
         self._jobs.submit(
             "preview",
             lambda: _fitted(model, wanted, patience),
             self._take,
             on_error=lambda error: self._take(Shown(model, None, {}, sentence_for(error))),
-            let_finish=not is_overdue,
+            let_finish=True,  # so that curves keep coming during a drag
         )
 
     def refit(self) -> None:
@@ -96,13 +95,12 @@ class LivePosterior(QObject):
 
     def _take(self, shown: Shown) -> None:
         self._jobs.cancel("preview.curves", self)
-        self.shown, found, self._heard_at = shown, shown.preview, time.monotonic()
+        self._watch()
+        self.shown, found = shown, shown.preview
         if found is not None and found.effort == 1:
             self.is_slow = found.seconds >= PATIENCE_SECONDS
         if self.is_slow and self.is_stale:  # the fit that is waiting would be as slow
-            self._jobs.cancel("preview", self)
-            self._asked_for = None
-            self.follow()
+            self._start_again()
         elif found is not None and found.can_refine and not self.is_stale:
             model, wanted = shown.model, self._wanted
             self._jobs.submit(
@@ -110,6 +108,24 @@ class LivePosterior(QObject):
             )
         self._fill_in()
         self.changed.emit()
+
+    def _watch(self) -> None:
+        """A fit gives up by itself between its steps, but one step of a huge model can be long."""
+        self._deadline.start(round(3000 * PATIENCE_SECONDS))
+
+    def _give_up(self) -> None:
+        if self.is_slow or not self._jobs.busy("preview", self):
+            return
+        if kernels.compiling():
+            self._watch()
+        else:
+            self.is_slow = True
+            self._start_again()
+
+    def _start_again(self) -> None:
+        self._jobs.cancel("preview", self)
+        self._asked_for = None
+        self.follow()
 
     def _fill_in(self) -> None:
         """Curves for the cards that have come into view since the fit."""

@@ -88,13 +88,15 @@ class Variables(QWidget):
 
     def _start_afresh(self) -> None:
         self.cards.show_cards(())
+        self.cards.verticalScrollBar().setValue(0)
         self._follow()
 
     def _follow(self) -> None:
         if not self.isVisible():
             return
         text, columns = self._document.text, self.hand.columns
-        self.live.follow()
+        if self.cards.built:  # otherwise the cards come first, so that the two do not vie
+            self.live.follow()
         self._document.jobs.submit("cards", lambda: read_cards(text, columns), self._take_deck)
         self._show_status()
         if not self._lagging.isActive():
@@ -109,6 +111,8 @@ class Variables(QWidget):
         cards = (widget.card for widget in self.cards.in_view())
         drawn = ("parameter", "definition")
         self.live.want({card.key: card.names for card in cards if card.role in drawn})
+        if self.isVisible():
+            self.live.follow()
         self._show_curves()
 
     def _fall_behind(self) -> None:

@@ -68,9 +68,15 @@ def _panel(curves: Curves, colour: Colour, is_named: bool) -> Panel:
     )
 
 
+def _named(curves: Curves, colour: Colour) -> list[tuple[str, Colour]]:
+    """A colour for each of a few levels."""
+    return [(name, n if colour == "posterior" else colour) for n, name in enumerate(curves.labels)]
+
+
 def _notes(curves: Curves, marks: Sequence[Mark], colour: Colour, is_named: bool) -> list[Mark]:
     """In whichever top corner is further from the posterior."""
     notes = [(curves.name, colour)] * is_named + [(curves.summary, colour)] * bool(curves.summary)
+    notes += _named(curves, colour)
     notes += [(mark.label.lower(), "prior") for mark in marks if mark.label.startswith("Prior ×")]
     peaks = [float(x[np.argmax(y)]) for x, y in curves.posteriors]
     on_left = is_named or not peaks or np.mean(peaks) > np.mean(curves.frame)
@@ -96,11 +102,8 @@ def _lines(curves: Curves, colour: Colour) -> list[Mark]:
     if len(curves.posteriors) == 1:
         marks.append(Line(*curves.posteriors[0], 2, fill=0.22, colour=colour, label="Posterior"))
     elif curves.labels:
-        for (x, y), name in zip(curves.posteriors, curves.labels, strict=True):
-            top = np.argmax(y)
-            marks.append(Line(x, y, fill=0.12, colour=colour, label="Posterior"))
-            marks.append(Text(x[top], y[top], name, valign="bottom", scale=0.9, colour=colour))
-        marks.append(Points([x[0]], [1.3 * peak], alpha=0))  # room for the names
+        for (x, y), (name, ink) in zip(curves.posteriors, _named(curves, colour), strict=True):
+            marks.append(Line(x, y, fill=0.12, colour=ink, label=name))
     else:
         marks += [
             Line(x, y, 1, colour=colour, alpha=0.55, label="Posterior")

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.builder.predictive import Trend, outcome_label, predictors, prior_outcomes, trend
-from core.diagnostics.density import kernel_density
 from core.errors import InputError
 from core.fit import Array
 from core.model import Likelihood, Model
@@ -24,6 +23,7 @@ from core.plots.figure import (
     Rug,
     Rule,
     Shade,
+    Steps,
 )
 from core.simulate import draw_priors
 
@@ -31,7 +31,7 @@ Subject = tuple[int, str]
 """A likelihood's position, and a predictor to draw lines along, or ""."""
 
 _LINES = 40
-_MOST_BARS, _MOST_SUBJECTS = 60, 40
+_BINS, _MOST_BARS, _MOST_SUBJECTS = 36, 60, 40
 _TOOLTIP = "Good priors cover the real data with room to spare, and give little to the absurd."
 
 
@@ -104,15 +104,18 @@ def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
             seen = np.histogram(real, edges)[0] / len(real)
             marks.append(Points(x[seen > 0], seen[seen > 0], colour="data", label="Real data"))
         low, high = edges[0], edges[-1]
-        top = shares.max() if len(real) == 1 else 0.0
     else:
         least, most = likelihood.distribution.limits()
-        curve = kernel_density(simulated, low=least, high=most, span=(low, high), ess=300)
-        top = np.max(curve[1], initial=0.0) if len(real) == 1 else 0.0
-        marks.append(Line(*curve, colour="prior", fill=0.2, label="Simulated"))
+        edges = np.linspace(max(low, least), min(high, most), _BINS + 1)
+        if is_count:  # each bin must hold as many whole numbers as the next
+            step = np.ceil(edges[1] - edges[0])
+            edges = np.ceil(edges[0]) - 0.5 + step * np.arange(_BINS + 1)
+        shares = np.histogram(simulated, edges)[0] / len(simulated)
+        marks.append(Steps(edges, shares, 1.2, 0.25, colour="prior", label="Simulated"))
         if len(real) > 1:
             marks.append(Shade("x", *span, colour="data", alpha=0.1))
             marks.append(Rug(real[:: len(real) // 200 + 1], colour="data", label="Real data"))
+    top = shares.max() if len(real) == 1 else 0.0  # room for the rule's word
     if len(real) == 1:
         marks.append(Rule("x", span[0], "observed", "solid", 1.5, colour="data"))
     return Panel(

@@ -63,6 +63,11 @@ def test_sliders_keep_successes_within_trials():
     assert deck.card("N").field(VALUE).rungs[0] == 6
 
 
+def test_sliders_keep_bounds_in_order():
+    low, high = read_cards(GLOBE).card("p").fields
+    assert (low.rungs[-1], high.rungs[0]) == (0.98, 0.02)
+
+
 @given(
     st.floats(allow_nan=False, allow_infinity=False),
     st.sampled_from(["real", "positive", "non-negative", "probability", "count", "whole"]),

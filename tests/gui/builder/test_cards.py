@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from PySide6.QtCore import Qt
 from scipy import stats
 
 from core.builder.preview import preview
+from core.cancel import checkpoint
 from core.examples import example
 from core.plots.builder.card import SKETCH_PANEL
 from gui.builder import live
@@ -158,6 +160,18 @@ def test_a_slow_model_is_refitted_only_on_request(user, monkeypatch):
     assert user.mean("pi") == pytest.approx(0.5)
 
 
+def test_a_fit_that_never_reports_is_given_up(user, monkeypatch):
+    def endless(*_):
+        while True:
+            checkpoint()
+            time.sleep(0.001)
+
+    monkeypatch.setattr(live, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(live, "preview", endless)
+    user.open(POLL)
+    assert "too slow" in user.tab.variables.message.text()
+
+
 def test_a_drag_leaves_a_run_alone(user, qtbot):
     document = user.document
     document.request_step()
@@ -175,9 +189,10 @@ def test_a_long_model_builds_only_the_cards_in_view(user):
     user.open("".join(f"k{n} = {n}\n" for n in range(200)) + "a ~ Normal(k7, 1)")
     cards = user.tab.variables.cards
     assert 5 < len(cards.built) < 30
-    cards.verticalScrollBar().setValue(1000)
+    cards.verticalScrollBar().setValue(cards.verticalScrollBar().maximum())
     user.wait()
-    assert cards.built["k25"] in cards.in_view()
+    assert cards.built["a"] in cards.in_view() and "k0" not in cards.built
+    assert user.mean("a") == pytest.approx(7)
 
 
 def test_a_number_counts_as_it_is_typed(user, qtbot):
