@@ -18,6 +18,7 @@ from core.plots.collections import every_figure, run_frames
 from core.plots.figure import Figure, Range
 from core.plots.kinds import KINDS, PlotKind, kinds_for
 from core.plots.request import PlotRequest
+from core.plots.splicing import rebuild_part
 from gui.diagnostics.frame_rate import FrameRate
 from gui.diagnostics.options import OptionsRow
 from gui.diagnostics.pager import Pager
@@ -43,7 +44,7 @@ class ViewsPanel(QWidget):
         self._run_key = ""
         self._asked: tuple[Any, ...] | None = None  # what the last figure was built from
         self._to_reveal = ""
-        self._stale = False
+        self._stale = self._shows_asked = False
         self._rate = FrameRate()
         self._next_frame = QTimer(self, singleShot=True)
 
@@ -55,6 +56,7 @@ class ViewsPanel(QWidget):
         self.pager = Pager()
         self.view = FigureView(name="Diagnostic plots")
         self.view.menu.every = self._every_figure
+        self.view.menu.to_export = self._whole_figure
         self._arrange()
 
         self.bar.currentChanged.connect(self._choose)
@@ -205,9 +207,9 @@ class ViewsPanel(QWidget):
         if wait:
             self._next_frame.start(wait)
         else:
-            self._redraw()
+            self._redraw(only_more=True)
 
-    def _redraw(self) -> None:
+    def _redraw(self, *, only_more: bool = False) -> None:
         document, kind = self._document, self.kind
         fit, jobs = document.fit, document.jobs
         self._stale = False
@@ -223,20 +225,23 @@ class ViewsPanel(QWidget):
             self._abandon("R* is worked out when the run ends, or if you pause it.")
             return
         rest = () if is_long else (request.prob, request.options, request.zoom, request.summary)
-        asked = (fit, kind.name, request.names, *rest)
+        # While draws pour in, the rows that are scrolled out of sight wait.
+        is_more = only_more and document.run_state == "running" and self._shows_asked
+        in_sight = self.view.panels_in_sight() if is_more else None
+        asked = (fit, kind.name, request.names, in_sight, *rest)
         if asked == self._asked:
             return
-        self._asked = asked
+        self._asked, self._shows_asked = asked, False
         document.names_in_view = tuple(request.names)
         jobs.cancel(_JOB if is_long else _LONG_JOB, self)
         if is_long:
             self._show(Figure(message="Training a classifier to tell the chains apart…"))
         self._rate.start_frame(fit)
-        work = partial(_timed_build, kind, request)
+        work = partial(_timed_build, kind, request, self.view.figure, in_sight)
         jobs.submit(_LONG_JOB if is_long else _JOB, work, self._take_figure, on_error=self._refuse)
 
     def _abandon(self, message: str) -> None:
-        self._asked = None
+        self._asked, self._shows_asked = None, False
         for job in (_JOB, _LONG_JOB):
             self._document.jobs.cancel(job, self)
         if message:
@@ -245,8 +250,10 @@ class ViewsPanel(QWidget):
 
     def _take_figure(self, built: tuple[Figure, float]) -> None:
         figure, seconds = built
-        self._rate.cost = seconds + self.view.picture.seconds_painting
+        seconds += self.view.picture.seconds_painting - time.thread_time()
         self._show(figure)
+        self._rate.cost = seconds + time.thread_time()
+        self._shows_asked = True
         self._scroll_to_revealed()
 
     def _show(self, figure: Figure) -> None:
@@ -275,6 +282,13 @@ class ViewsPanel(QWidget):
                 self.view.verticalScrollBar().setValue(round(top))
                 return
 
+    def _whole_figure(self) -> Callable[[], Figure]:
+        """Mid-run, the rows out of sight are behind the rest, so they are built again."""
+        kind, shown = self.kind, self.view.shown_figure()
+        if kind and self._document.run_state == "running" and not self.view.is_zoomed:
+            return partial(kind.build, self._request())
+        return lambda: shown
+
     def _every_figure(self) -> Callable[[], Iterable[Figure]]:
         return partial(every_figure, replace(self._request(), options={}, zoom={}))
 
@@ -284,6 +298,9 @@ class ViewsPanel(QWidget):
         return run_frames(self.kind, replace(request, names=request.names[:_ANIMATED_NAMES]))
 
 
-def _timed_build(kind: PlotKind, request: PlotRequest) -> tuple[Figure, float]:
+def _timed_build(
+    kind: PlotKind, request: PlotRequest, old: Figure, in_sight: range | None
+) -> tuple[Figure, float]:
     start = time.thread_time()
-    return kind.build(request), time.thread_time() - start
+    figure = rebuild_part(kind, request, old, in_sight) if in_sight else kind.build(request)
+    return figure, time.thread_time() - start

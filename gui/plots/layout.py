@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QRectF
@@ -200,7 +201,7 @@ def _upright(
         return PlacedAxis(scale, [], "", False)
     line = look.small.height
     spacing = line * (1.7 if scale.length < 120 else 2.6)
-    ticks, label = ticks_for(axis, span, scale.length, lambda _: spacing)
+    ticks, label = _ticks(axis, scale, 0.0, spacing)
     if axis.ticks:
         ticks = _spaced(ticks, scale, line * 0.85)
         ticks = [(at, look.small.elide(text, width * 0.4)) for at, text in ticks]
@@ -213,15 +214,37 @@ def _level(
     scale, letters = Scale(*span, left, right, axis.log), look.small
     if not axis.visible:
         return PlacedAxis(scale, [], "", False)
-    ticks, label = ticks_for(
-        axis, span, scale.length, lambda text: max(letters.width(text) + 14, letters.height * 3.2)
-    )
+    ticks, label = _ticks(axis, scale, letters.width("0"), letters.height * 3.2)
     if slanted:
         ticks = _spaced(ticks, scale, letters.height / _SLANT_RISE * 0.85)
         ticks = [(at, letters.elide(text, _LONGEST_SLANTED)) for at, text in ticks]
     elif axis.ticks and ticks:
         ticks = _spaced(ticks, scale, max(letters.width(text) for _, text in ticks[:200]) + 3)
     return PlacedAxis(scale, ticks, "" if look.compact else label, True, slanted)
+
+
+def _ticks(axis: Axis, scale: Scale, digit: float, least: float) -> tuple[list[Tick], str]:
+    """Each takes `least` room, or more if its label needs that at `digit` for a figure."""
+    span = scale.low, scale.high
+    if axis.ticks is not None:
+        return ticks_for(axis, span, scale.length, len)
+    return _numbered(axis.label, axis.integer, axis.log, span, scale.length, digit, least)
+
+
+@lru_cache(maxsize=256)  # a live plot's axes seldom move
+def _numbered(
+    label: str,
+    integer: bool,
+    log: bool,
+    span: tuple[float, float],
+    length: float,
+    digit: float,
+    least: float,
+) -> tuple[list[Tick], str]:
+    def room(text: str) -> float:
+        return max(digit * (len(text) - (text.count(".") + text.count(",")) / 2 + 2), least)
+
+    return ticks_for(Axis(label, integer=integer, log=log), span, length, room)
 
 
 def _spaced(ticks: list[Tick], scale: Scale, least: float) -> list[Tick]:

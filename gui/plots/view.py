@@ -34,7 +34,7 @@ from gui.widgets import plain_tooltip
 pg.setConfigOption("exitCleanup", False)  # it walks every object in the process
 
 _STREAMING_SECONDS = 0.3
-_SETTLE_MS = 700
+_SETTLE_MS = 1_000
 _Identity = tuple[str | int, str, str]
 
 
@@ -59,9 +59,9 @@ class FigureView(pg.GraphicsView):
         self.compact = compact
         self.drag_mode: Literal["zoom", "draw", "none"] = "none" if compact else "zoom"
         self.animation: Callable[[], Iterable[Figure]] | None = None
-        self._frames: dict[_Identity, Frame] = {}
+        self._frames: dict[_Identity, tuple[Panel, Frame]] = {}
         self._zooms: dict[_Identity, tuple[Range, Range | None]] = {}
-        self._arranged = False
+        self._arranged = self._is_rough = False
         self._changed_at = 0.0
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self._settle)
@@ -91,6 +91,7 @@ class FigureView(pg.GraphicsView):
         self.figure = figure
         self.menu.set_enabled(any(figure.panels))
         self.picture.look.medium = "draft" if streaming else "screen"
+        self._is_rough = streaming or bool(self._frames)
         self._settling.start()
         self.setAccessibleDescription(figure.message or figure.title or figure.caption)
         self._rearrange()
@@ -136,6 +137,13 @@ class FigureView(pg.GraphicsView):
             return self._arrange()
         return self.picture.layout
 
+    def panels_in_sight(self) -> range:
+        """Their places in the figure, with those of a row above and below."""
+        window, columns = self.picture.window, self.figure.columns
+        seen = [each.index for each in self.arrangement().panels if each.cell.intersects(window)]
+        last = min(max(seen, default=0) + columns + 1, len(self.figure.panels))
+        return range(max(min(seen, default=0) - columns, 0), last)
+
     def panel_at(self, point: QPointF) -> PlacedPanel | None:
         """The panel at a point of the scene."""
         return next((each for each in self.arrangement().panels if each.cell.contains(point)), None)
@@ -162,10 +170,11 @@ class FigureView(pg.GraphicsView):
                 frames.append(None)
                 continue
             identity = _identity(index, panel)
-            previous = held.get(identity)
+            framed, previous = held.get(identity, (None, None))
             # The axes must not move under a hand that is dragging.
-            x, y = previous if previous and self._gestures.dragging else frame(panel, previous)
-            self._frames[identity] = x, y
+            holds = framed is panel or self._gestures.dragging
+            x, y = previous if previous and holds else frame(panel, previous)
+            self._frames[identity] = panel, (x, y)
             zoom_x, zoom_y = self._zooms.get(identity, (x, y))
             frames.append((zoom_x, zoom_y or y))
         port, look = self.viewport(), self.picture.look
@@ -181,10 +190,10 @@ class FigureView(pg.GraphicsView):
         """Once the figures stop coming, frame the last one closely and draw it finely."""
         if self._gestures.dragging:
             self._settling.start()
-            return
-        self._frames.clear()
-        self.picture.look.medium = "screen"
-        self._rearrange()
+        elif self._is_rough:
+            self._frames.clear()
+            self.picture.look.medium = "screen"
+            self._rearrange()
 
     def _note_window(self) -> None:
         top = self.verticalScrollBar().value()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -39,6 +41,7 @@ def desk(qtbot, document, settle):
         tab.show()
         document.set_fit(fit)
         tab.rest = lambda: rest(qtbot, settle, document, tab)
+        tab.caught_up = lambda: qtbot.waitUntil(lambda: tab.views.is_current, timeout=PATIENCE_MS)
         tab.rest()
         return tab
 
@@ -139,6 +142,13 @@ def test_every_view_on_offer_has_something_to_show(qtbot, window, settle, engine
         assert tab.views.view.figure.name == tab.views.kind.name
         assert any(panel and panel.marks for panel in tab.views.view.figure.panels), title
         tab.views.view.repaint()
+
+
+def test_the_plot_can_take_the_whole_height(qtbot, desk):
+    tab = desk(imported())
+    before = tab.views.view.height()
+    qtbot.mouseClick(tab.views.enlarge_button, LEFT)
+    qtbot.waitUntil(lambda: tab.views.view.height() > before + 100)
 
 
 def test_ticks_and_the_filter_choose_what_is_plotted(qtbot, desk):
@@ -258,6 +268,27 @@ def test_each_export_opens(qtbot, desk, monkeypatch, tmp_path):
     assert QSvgRenderer(str(tmp_path / "a.svg")).isValid()
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert {"trace.svg", "trank.svg", "pairs.svg"} <= {p.name for p in (tmp_path / "all").iterdir()}
+
+
+def test_mid_run_only_the_rows_in_sight_are_rebuilt_and_a_pause_catches_up(desk, document):
+    whole = imported(10)
+
+    def so_far(draws):
+        chains = tuple(Chain(chain.draws[:draws]) for chain in whole.chains)
+        return replace(whole, chains=chains, running=True)
+
+    def last_draws():
+        return [marks_of(tab, panel, Line)[0].x[-1] for panel in (0, 33)]
+
+    tab = desk(so_far(100))
+    document.set_run_state("running")
+    document.set_fit(so_far(200))
+    tab.caught_up()
+    assert last_draws() == [200, 100]
+    assert tab.views.view.menu.to_export()().panels[33].marks[0].x[-1] == 200
+    document.set_run_state("paused")
+    tab.caught_up()
+    assert last_draws() == [200, 200]
 
 
 def test_a_hidden_tab_draws_nothing_and_never_shows_the_old_fit_again(desk, document, settle):
