@@ -22,7 +22,7 @@ from core.graph.operations import (
     xlogy,
 )
 
-_LARGEST_POISSON_RATE = 1e15  # NumPy refuses rates near 1e19; by here a Normal is the same thing
+_LARGEST_COUNT = 1e15  # NumPy refuses counts near 1e19; by here a Normal is the same thing
 _MOST_TERMS = 20_000_000
 
 
@@ -101,7 +101,17 @@ def summed(density: Callable[..., Node], last: Node, n: Node, *others: Node) -> 
 
 
 def draw_poisson(rng: np.random.Generator, rate: Array) -> Array:
-    draws = rng.poisson(np.minimum(rate, _LARGEST_POISSON_RATE)).astype(np.float64)
-    huge = rate > _LARGEST_POISSON_RATE
+    draws = rng.poisson(np.minimum(rate, _LARGEST_COUNT)).astype(np.float64)
+    huge = rate > _LARGEST_COUNT
     draws[huge] = np.round(rng.normal(rate[huge], np.sqrt(rate[huge])))
+    return draws
+
+
+def draw_binomial(rng: np.random.Generator, n: Array, p: Array) -> Array:
+    draws = rng.binomial(np.minimum(n, _LARGEST_COUNT).astype(np.int64), p).astype(np.float64)
+    huge = n > _LARGEST_COUNT
+    # The Poisson limit, narrowed to the Binomial's variance.
+    mean, common = n[huge] * np.minimum(p, 1 - p)[huge], np.maximum(p, 1 - p)[huge]
+    rare = np.round(mean + (draw_poisson(rng, mean) - mean) * np.sqrt(common))
+    draws[huge] = np.where(p[huge] < 0.5, rare, n[huge] - rare)
     return draws

@@ -60,7 +60,7 @@ class Density(Distribution):
         self._edges, areas = self._integrate(float(low.value), float(high.value))
         self._area = data(areas.sum())
         self._below = np.concatenate([[0], np.cumsum(areas)]) / areas.sum()
-        self._mean = data(areas @ (self._edges[1:] + self._edges[:-1]) / (2 * areas.sum()))
+        self._mean = data((areas / areas.sum()) @ (self._edges[1:] + self._edges[:-1]) / 2)
 
     def _heights(self, starts: Array, widths: Array, offsets: Array) -> Array:
         points = starts[:, None] + widths[:, None] * offsets

@@ -80,7 +80,7 @@ def _resume(engine: str, fit: Fit) -> Run:
 METROPOLIS = Engine(
     name="metropolis",
     title="Metropolis",
-    idea="Proposes a random step, and takes it more readily the more probable its end is.",
+    idea="Tries a random step, and takes it or stays put.",
     objection=_objection,
     start=partial(_start, "metropolis"),
     resume=partial(_resume, "metropolis"),
@@ -88,7 +88,7 @@ METROPOLIS = Engine(
 NUTS = Engine(
     name="nuts",
     title="NUTS",
-    idea="Glides along the posterior's slope until the path turns back, so draws lie far apart.",
+    idea="Glides along the slope until the path turns back.",
     objection=_objection,
     start=partial(_start, "nuts"),
     resume=partial(_resume, "nuts"),

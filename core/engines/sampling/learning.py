@@ -24,6 +24,8 @@ def _from_whitened(metric: Metric, root: Array, cost: float) -> Metric:
     """The metric whose precision, in the old one's coordinates, is root @ root.T."""
     factor = metric.whiten(np.eye(len(root))) @ root
     scales = 1 / np.sqrt(np.einsum("ij,ij->i", factor, factor))
+    if not np.isfinite(np.log(scales)).all():
+        return metric
     factor *= scales[:, None]
     return Metric.from_precision(scales, factor @ factor.T, cost)
 
@@ -58,6 +60,8 @@ def from_slopes(
     )
     left, values, _ = np.linalg.svd(pull @ spread.T)
     root = pull.T @ left / np.sqrt(values)
+    if not np.isfinite(root).all():
+        return metric, np.inf, np.inf
     lengths = np.linalg.svd(root, compute_uv=False)
     change = max(change, 0.5 * float(np.abs(np.log(lengths)).max()))
     return _from_whitened(metric, root, target.compiled.cost), change, excess
@@ -78,8 +82,8 @@ def from_draws(target: Target, metric: Metric, draws: Array) -> Metric:
         weight = informative / (informative + _TRUST)
         return metric.rescaled(np.sqrt(weight * variances + (1 - weight) * typical))
     covariance = weight * (white.T @ white) / count + (1 - weight) * typical * np.eye(size)
-    root = np.linalg.inv(np.linalg.cholesky(covariance)).T
-    return _from_whitened(metric, root, target.compiled.cost)
+    values, vectors = np.linalg.eigh(covariance)
+    return _from_whitened(metric, vectors / np.sqrt(values), target.compiled.cost)
 
 
 def have_settled(log_densities: Array, white: Array) -> bool:

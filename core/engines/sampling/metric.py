@@ -38,6 +38,8 @@ class Metric:
         `cost` nanoseconds. Curvature of the wrong sign counts by its size.
         """
         size = len(scales)
+        if not np.isfinite(scaled).all():
+            return cls.diagonal(scales)
         values, vectors = np.linalg.eigh(scaled)
         values = np.abs(values)
         stretches = np.maximum(values, _FLATTEST * max(values.max(), 1)) ** -0.5
