@@ -11,16 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core import limits
 from core.cancel import checkpoint
 from core.data.cells import Cells, interpret, written
 from core.data.header import Header
 from core.data.numbers import is_number
 from core.data.reading import Reading
-from core.data.rows import HEAD_ROWS, Block, is_blank
+from core.data.rows import HEAD_ROWS, Block, check_size, is_blank
 from core.data.table import Column, Layout, Table
 from core.data.text import quoted
-from core.errors import Refusal
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?):?", re.IGNORECASE)
 
@@ -32,20 +30,6 @@ class Body(NamedTuple):
 
 
 Cut = tuple[Layout, Header, Body]
-
-
-def check_size(rows: int, columns: int, name: str) -> None:
-    for size, limit, what in (
-        (rows, limits.TABLE_ROWS, "rows"),
-        (columns, limits.TABLE_COLUMNS, "columns"),
-        (rows * columns, limits.TABLE_CELLS, "cells"),
-    ):
-        if size > limit:
-            raise Refusal(
-                f"The table has more than the limit of {limit:,} {what}.",
-                "Save only the rows and columns that you need.",
-                place=name,
-            )
 
 
 def assemble(cut: Cut, name: str, reading: Reading, source: Path | str) -> Table:
@@ -72,7 +56,6 @@ def assemble(cut: Cut, name: str, reading: Reading, source: Path | str) -> Table
 
 
 def collect(blocks: Iterable[Block], width: int, name: str) -> Body:
-    check_size(0, width, name)
     pieces: list[list[str]] = [[] for _ in range(width)]
     short_lines: list[int] = []
     lines, rows = [], 0

@@ -22,6 +22,7 @@ from core.data.table import Column, Layout
 from core.data.text import opened
 
 _NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?") for mark in ".,"}
+_FEW_WORDS = 10_000
 _BYTES_AT_A_TIME = 500_000
 
 
@@ -107,7 +108,7 @@ def _dtype(sample: tuple[str, ...], mark: Mark) -> str:
 def _from_words(words: list[str], codes: NDArray[np.integer], reading: Reading) -> Cells:
     """Where there are no numbers to weigh against words, each distinct word is read just once."""
     cells = "\0".join(np.array(words, dtype=object)[codes].tolist())
-    if any(numbers.is_number(clean(word)) for word in words):
+    if len(words) > _FEW_WORDS or any(numbers.is_number(clean(word)) for word in words):
         return cells
     distinct = interpret_column("", "\0".join(words), reading, Layout(), set())
     return replace(distinct, values=distinct.values[codes], cells=cells)

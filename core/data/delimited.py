@@ -53,6 +53,8 @@ def head(text: str, delimiter: str, name: str, first_line: int = 1) -> list[Row]
     body = text[_offset(text, first_line) :]
     for row in islice(rows(body, delimiter, name, first_line), 50 * HEAD_ROWS):
         if not is_blank(row.cells):
+            if found and is_comment(found[-1].cells) and is_comment(row.cells):
+                found.pop()  # of a run of comments, only the last could be a header
             found.append(row)
             size += len(row.cells)
         if len(found) >= HEAD_ROWS or (size > 20_000 and len(row.cells) * 5 < size):

@@ -11,11 +11,11 @@ import numpy as np
 
 from core import limits
 from core.data import bulk, delimited
-from core.data.assemble import Body, Cut, assemble, check_size, collect
+from core.data.assemble import Body, Cut, assemble, collect
 from core.data.header import Header, find_header, lacks_row_names
 from core.data.numbers import is_number
 from core.data.reading import Reading
-from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank
+from core.data.rows import HEAD_ROWS, Block, Row, block_of, check_size, is_blank
 from core.data.table import Layout, Table
 from core.data.text import decode, opened, plain_lines, quoted, read_bytes
 from core.errors import InputError
@@ -61,6 +61,8 @@ def _cut_in_bulk(path: Path, reading: Reading) -> Cut | None:
         if not BULK_BYTES <= path.stat().st_size <= limits.TABLE_BYTES:
             return None
         opening = file.read(_OPENING_BYTES) + file.readline(_OPENING_BYTES)
+    if not opening.endswith(b"\n"):
+        return None
     try:
         text = decode(opening, path.name)
         delimiter, header = _find_layout(text, path.name, reading)
@@ -137,6 +139,7 @@ def _header(head: list[Row], reading: Reading, name: str) -> Header:
             "A table is a row of names with rows of values below it.",
             place=name,
         )
+    check_size(0, max(len(row.cells) for row in head), name)
     header = find_header(head, reading.header_row)
     if not header.body:
         raise InputError(

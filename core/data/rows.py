@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from core import limits
 from core.data.reading import CannotCut
+from core.errors import Refusal
 
 HEAD_ROWS = 200  # the layout is worked out from this many
 
@@ -25,6 +27,20 @@ class Block(NamedTuple):
     short_lines: Sequence[int] = ()  # these had too few cells
 
 
+def check_size(rows: int, columns: int, name: str) -> None:
+    for size, limit, what in (
+        (rows, limits.TABLE_ROWS, "rows"),
+        (columns, limits.TABLE_COLUMNS, "columns"),
+        (rows * columns, limits.TABLE_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise Refusal(
+                f"The table has more than the limit of {limit:,} {what}.",
+                "Save only the rows and columns that you need.",
+                place=name,
+            )
+
+
 def is_blank(cells: Iterable[str]) -> bool:
     return not "".join(cells).strip()
 
@@ -38,6 +54,7 @@ def is_comment(cells: list[str]) -> bool:
 
 def block_of(rows: Iterable[Row], width: int, name: str) -> Block:
     kept = [row for row in rows if not is_blank(row.cells) and not is_comment(row.cells)]
+    check_size(len(kept), width, name)  # before short rows are filled out
     for line, cells in kept:
         if len(cells) > width and not is_blank(cells[width:]):
             raise CannotCut(

@@ -63,6 +63,7 @@ SAVED_AS = {
     "title with commas": "Plots in spring, by site, 2024\n\n" + CLEAN,
     "padded title": "Plots,,\nYear:,2024,\n,,\n" + CLEAN,
     "comments": "# made today, by me, at home\n" + CLEAN.replace("Bern,,", "# a, b, c, d\nBern,,"),
+    "a long preamble": "# a remark\n" * 300 + CLEAN,
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": "\n\n" + CLEAN.replace("\nBern", "\n,,\n\nBern") + " , ,\n\n",
     "empty columns": "".join(f",{line.replace(',', ',,')},\n" for line in CLEAN.splitlines()),
@@ -235,6 +236,12 @@ def test_a_table_past_a_limit_is_refused(read_bytes, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(Refusal, match="limit"):
         read_bytes(CLEAN)
+
+
+def test_short_rows_under_a_wide_header_are_refused_before_they_are_filled_out():
+    text = ",".join(f"c{n}" for n in range(10_000)) + "\n" + ("1," * 9_999 + "1\n") * 6
+    with pytest.raises(Refusal, match="cells"):
+        read_pasted(text + "1\n" * 30_000)
 
 
 @pytest.mark.parametrize("ending", [".xlsx", ".xls", ".ods"])
