@@ -1,4 +1,5 @@
 from core.plots.engines.quadratic_lesson import quadratic_lesson
+from gui.engine.compare_view import CompareView
 from gui.plots.page import Page
 
 
@@ -8,7 +9,7 @@ def make(camera):
     tab = window.tab("engine")
     window.document.update_settings(engine="auto")
     camera.settle(window)
-    tab.compare.button.click()
+    tab.view(CompareView).button.click()
     camera.settle(window)
     camera.save(window, "engines-compare")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from gui.document import Document
@@ -9,10 +11,13 @@ from gui.engine.cards import EngineCards
 from gui.engine.compare_view import CompareView
 from gui.engine.lesson_views import GridView, QuadraticView
 from gui.engine.settings_panel import SettingsPanel
+from gui.engine.view import View
 from gui.engine.watch_view import WatchView
 from gui.widgets import ViewBar, scrolling
 
 _CARDS_WIDTH = 396
+_VIEWS = (CompareView, GridView, QuadraticView, WatchView)
+_Kind = TypeVar("_Kind", bound=View)
 
 
 class EngineTab(QWidget):
@@ -22,15 +27,10 @@ class EngineTab(QWidget):
         self._engine = ""
         self.cards = EngineCards(document)
         self.settings = SettingsPanel(document)
-        self.compare = CompareView(document)
-        self.grid = GridView(document)
-        self.quadratic = QuadraticView(document)
-        self.watch = WatchView(document)
         self.bar = ViewBar()
         self.views = QStackedWidget()
-        for view in (self.compare, self.grid, self.quadratic, self.watch):
-            self.bar.addTab(view.title)
-            self.views.addWidget(view)
+        for kind in _VIEWS:
+            self.bar.addTab(kind.title)
 
         side = scrolling(self.cards)
         side.setFixedWidth(round(_CARDS_WIDTH * max(self.fontMetrics().height() / 17, 1)))
@@ -45,7 +45,7 @@ class EngineTab(QWidget):
         row.addWidget(side)
         row.addLayout(right, 1)
 
-        self.bar.currentChanged.connect(self.views.setCurrentIndex)
+        self.bar.currentChanged.connect(self._show_view)
         self.cards.advised.connect(self.settings.take_advice)
         document.settings_changed.connect(self._follow_engine)
         self._follow_engine()
@@ -54,6 +54,17 @@ class EngineTab(QWidget):
         """Choosing an engine brings up the view that shows it at work."""
         if self._document.settings.engine != self._engine:
             self._engine = self._document.settings.engine
-            views = (self.grid, self.quadratic, self.watch)
-            view = next((view for view in views if self._engine in view.engines), self.compare)
-            self.bar.setCurrentIndex(self.views.indexOf(view))
+            shown = (place for place, kind in enumerate(_VIEWS) if self._engine in kind.engines)
+            self.bar.setCurrentIndex(next(shown, 0))
+            self._show_view(self.bar.currentIndex())
+
+    def _show_view(self, place: int) -> None:
+        self.views.setCurrentWidget(self.view(_VIEWS[place]))
+
+    def view(self, kind: type[_Kind]) -> _Kind:
+        """Each is built when it is first wanted, so that the tab opens at once."""
+        view = self.views.findChild(kind)
+        if view is None:
+            view = kind(self._document)
+            self.views.addWidget(view)
+        return view

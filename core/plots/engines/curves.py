@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from core.diagnostics.density import kernel_density
 from core.engines.layout import unknowns
@@ -64,14 +65,25 @@ def surface_of(fit: Fit, across: str, up: str) -> tuple[Array, Array, Array]:
     # A kernel shaped like the cloud keeps a thin ridge thin.
     variances, directions = np.linalg.eigh(np.corrcoef(draws.T))
     whiten = directions / np.sqrt(np.maximum(variances, 1e-6)) / draws.std(axis=0)[:, None]
-    whiten *= len(draws) ** (1 / 6) / 1.1
+    bandwidth = 1.1 / len(draws) ** (1 / 6)
+    whiten /= bandwidth
     centre = draws.mean(axis=0)
     scores, rows = (draws - centre) @ whiten, []
     for height in y:
         places = (np.column_stack([x, np.full_like(x, height)]) - centre) @ whiten
         squares = (places[:, :1] - scores[:, 0]) ** 2 + (places[:, 1:] - scores[:, 1]) ** 2
         rows.append(np.exp(-np.minimum(squares, 100) / 2).sum(axis=1))
-    return x, y, np.array(rows)
+    wide, tall = bandwidth * draws.std(axis=0)
+    inside = np.outer(
+        _inside(quantity_of(fit, up), y, tall), _inside(quantity_of(fit, across), x, wide)
+    )
+    return x, y, np.array(rows) / inside
+
+
+def _inside(quantity: Quantity, places: Array, sd: float) -> Array:
+    """The share of a kernel that lies within the bounds. Without it, contours would close there."""
+    below = special.ndtr((np.array([[quantity.low], [quantity.high]]) - places) / sd)
+    return np.asarray(below[1] - below[0])
 
 
 def _surface_of_grid(fit: Fit, places: list[int], names: list[str]) -> tuple[Array, Array, Array]:

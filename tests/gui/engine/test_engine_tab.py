@@ -5,6 +5,9 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from core.plots.figure import HeatMap, Stems
 from core.settings import GridRange, Settings
+from gui.engine.compare_view import CompareView
+from gui.engine.lesson_views import GridView, QuadraticView
+from gui.engine.watch_view import WatchView
 from gui.plots.gif import save_gif
 
 LINE = "x = [1, 2, 3]\ny = [2, 4, 7]\ny ~ Normal(a + b * x, 1)\nc(a, b) ~ Normal(0, 10)"
@@ -42,7 +45,7 @@ def test_a_click_on_a_card_chooses_the_engine_that_runs(window, tab, click, qtbo
     assert tab.cards.cards["metropolis"].choice.isChecked()
     assert [c.why.text() for c in tab.cards.cards.values() if "about" not in c.cost.text()] == []
     click(tab.cards.cards["grid"])
-    assert tab.views.currentWidget() is tab.grid
+    assert tab.views.currentWidget() is tab.view(GridView)
     qtbot.keyClicks(tab.settings.boxes["grid"], "p=0:1:20")
     window.document.request_run(show_diagnostics=False)
     settle(window.document)
@@ -64,7 +67,7 @@ def test_a_mistyped_setting_is_named_and_changes_nothing(window, tab, qtbot):
 def test_an_engine_that_cannot_fit_says_why_and_offers_auto(window, tab, click, opened):
     opened(MARBLES, engine="nuts")
     assert "blue is a count" in tab.cards.cards["nuts"].why.text()
-    assert "blue is a count" in tab.watch.plot.figure.message
+    assert "blue is a count" in tab.view(WatchView).plot.figure.message
     click(tab.settings.message.button)
     assert window.document.settings.engine == "auto"
     assert tab.settings.title.text() == "Grid settings (chosen by Auto)"
@@ -74,13 +77,13 @@ def test_a_mistake_in_the_model_leaves_no_stale_advice(tab, opened):
     opened("p ~ Nromal(0, 1)")
     assert "The model has a mistake" in tab.settings.message.text()
     assert not tab.cards.cards["exact"].why.text()
-    assert "Model tab" in tab.compare.plot.figure.message
+    assert "Model tab" in tab.view(CompareView).plot.figure.message
 
 
 def test_one_click_compares_every_engine(window, tab, click, opened):
     click(tab.cards.cards["auto"])
-    click(tab.compare.button)
-    table = tab.compare.table
+    click(tab.view(CompareView).button)
+    table = tab.view(CompareView).table
     rows = {
         table.item(row, 0).text(): [table.item(row, column).text() for column in (1, 2, 4)]
         for row in range(table.rowCount())
@@ -88,7 +91,7 @@ def test_one_click_compares_every_engine(window, tab, click, opened):
     assert list(rows) == ["Exact", "Grid", "Quadratic", "Metropolis", "NUTS"]
     assert rows["Exact"] == ["0.636", "0.139", "reference"]
     assert rows["Quadratic"][:2] == ["0.667", "0.157"]
-    assert len(tab.compare.plot.figure.panels[0].marks) == 5
+    assert len(tab.view(CompareView).plot.figure.panels[0].marks) == 5
     assert window.document.fit is None
     opened(LINE)
     assert not table.isVisible()
@@ -96,37 +99,37 @@ def test_one_click_compares_every_engine(window, tab, click, opened):
 
 def test_the_grids_slider_runs_from_2_to_10000_points(window, tab, click, qtbot, settle):
     def posterior_after(key):
-        qtbot.keyClick(tab.grid.slider, key)
+        qtbot.keyClick(tab.view(GridView).slider, key)
         settle(window.document)
-        return [panel.marks[0] for panel in tab.grid.plot.figure.panels][2:]
+        return [panel.marks[0] for panel in tab.view(GridView).plot.figure.panels][2:]
 
     click(tab.cards.cards["grid"])
     [curve] = posterior_after(Qt.Key.Key_End)
     assert (len(curve.x), isinstance(curve, Stems)) == (10_000, False)
     assert not posterior_after(Qt.Key.Key_Home)
-    assert "zero at every point" in tab.grid.plot.figure.message
+    assert "zero at every point" in tab.view(GridView).plot.figure.message
     [stems] = posterior_after(Qt.Key.Key_Right)
     assert (list(stems.x), isinstance(stems, Stems)) == ([0, 0.5, 1], True)
-    click(tab.grid.use)
+    click(tab.view(GridView).use)
     assert window.document.settings.grid == {"p": GridRange(0, 1, 3)}
     assert tab.settings.boxes["grid"].text() == "p=0:1:3"
 
 
 def test_two_parameters_get_a_heat_map(window, tab, opened, qtbot, settle):
     opened(LINE, engine="grid")
-    qtbot.keyClicks(tab.grid.view, "H")
+    qtbot.keyClicks(tab.view(GridView).view, "H")
     settle(window.document)
-    heat = tab.grid.plot.figure.panels[0].marks[0]
+    heat = tab.view(GridView).plot.figure.panels[0].marks[0]
     assert isinstance(heat, HeatMap)
     assert heat.z.shape == (20, 20)
 
 
 def test_the_quadratic_view_counts_the_data_again(window, tab, click, qtbot, settle):
     click(tab.cards.cards["quap"])
-    assert "Normal(0.6667, 0.1571)" in tab.quadratic.plot.figure.caption
-    qtbot.keyClick(tab.quadratic.view, Qt.Key.Key_Down)
+    assert "Normal(0.6667, 0.1571)" in tab.view(QuadraticView).plot.figure.caption
+    qtbot.keyClick(tab.view(QuadraticView).view, Qt.Key.Key_Down)
     settle(window.document)
-    assert tab.quadratic.plot.figure.panels[2].title == "24 of 36"
+    assert tab.view(QuadraticView).plot.figure.panels[2].title == "24 of 36"
 
 
 @pytest.mark.parametrize("engine", ["metropolis", "nuts"])
@@ -134,8 +137,8 @@ def test_watched_moves_are_the_runs_own(window, tab, click, opened, engine, sett
     opened(LINE, engine=engine, warmup=0, draws=20)
     shown = []
     for _ in range(6):
-        click(tab.watch.step)
-        main = tab.watch.plot.figure.panels[0]
+        click(tab.view(WatchView).step)
+        main = tab.view(WatchView).plot.figure.panels[0]
         marks = {mark.label: mark for mark in main.marks}
         point = marks.get("Chosen") or marks.get("Accepted") or marks["Start"]
         shown.append(point.x[0])
@@ -151,11 +154,11 @@ def test_watched_moves_are_the_runs_own(window, tab, click, opened, engine, sett
 
 def test_earlier_moves_can_be_revisited_and_saved(window, tab, click, qtbot, settle, tmp_path):
     for _ in range(3):
-        click(tab.watch.step)
-    qtbot.keyClick(tab.watch.scrubber, Qt.Key.Key_Home)
+        click(tab.view(WatchView).step)
+    qtbot.keyClick(tab.view(WatchView).scrubber, Qt.Key.Key_Home)
     settle(window.document)
-    assert tab.watch.plot.figure.panels[0].title == "Chain 1, warm-up 1"
-    save_gif(tab.watch.plot.animation(), tmp_path / "moves.gif")
+    assert tab.view(WatchView).plot.figure.panels[0].title == "Chain 1, warm-up 1"
+    save_gif(tab.view(WatchView).plot.animation(), tmp_path / "moves.gif")
     with Image.open(tmp_path / "moves.gif") as gif:
         assert gif.n_frames == 3
 
@@ -163,13 +166,15 @@ def test_earlier_moves_can_be_revisited_and_saved(window, tab, click, qtbot, set
 def test_watching_slowly_starts_a_sampler_and_stays_on_the_tab(window, tab, click, qtbot):
     click(tab.cards.cards["exact"])
     qtbot.mouseClick(tab.bar, Qt.MouseButton.LeftButton, pos=tab.bar.tabRect(3).center())
-    qtbot.mouseClick(tab.watch.slowly, Qt.MouseButton.LeftButton)
-    qtbot.waitUntil(lambda: tab.watch.plot.figure.name == "moves", timeout=60_000)
+    qtbot.mouseClick(tab.view(WatchView).slowly, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: tab.view(WatchView).plot.figure.name == "moves", timeout=60_000)
     assert (window.control.pace, window.document.fit.engine) == ("slow", "metropolis")
     assert tab.isVisible()
 
 
 def test_it_fits_the_window_and_every_control_has_a_name(window, tab):
+    for place in range(tab.bar.count()):
+        tab.bar.setCurrentIndex(place)
     assert tab.minimumSizeHint().width() <= tab.width() <= 1280
     for kind in (QLineEdit, QComboBox, QSlider):
         assert all(control.accessibleName() for control in tab.findChildren(kind))
