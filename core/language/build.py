@@ -130,7 +130,7 @@ class _Builder:
         else:
             value = evaluator.value(line.names[0], None)
         node = evaluator.finite(evaluator.as_node(value, line.value, levels), line.value, levels)
-        discrete = not line.function and is_whole(node, self.whole)
+        discrete = not line.function and is_whole_number(node, self.whole)
         result = result_of(line.name, node, levels, discrete=discrete)
         if levels:
             self.scope.nodes[line.name] = result.node
@@ -289,7 +289,7 @@ class _Builder:
                 evaluator.value(line.names[0], self.scope.used(length) if length else None)
 
 
-def is_whole(node: Node, known: dict[Node, bool]) -> bool:
+def is_whole_number(node: Node, known: dict[Node, bool]) -> bool:
     """Whether a value can only be a whole number, as a comparison or a sum of counts is.
 
     `known` starts with the count parameters, and keeps what is learnt on the way.

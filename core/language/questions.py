@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.fit import Quantity
 from core.graph import Node
 from core.language import syntax
-from core.language.build import is_whole, result_of
+from core.language.build import is_whole_number, result_of
 from core.language.evaluator import Evaluator
 from core.language.formulas import Formulas, Value
 from core.language.functions import CONSTANTS, canonical_expression, is_summary
@@ -35,7 +35,7 @@ def expression(model: Model, text: str) -> Result:
         each = np.arange(len(numbers))
         place = Levels((Factor(ROW, numbers, is_text=False),), (each,), place, each)
     counts = {p.node: p.quantities[0].discrete for p in model.parameters}
-    return result_of(text.strip(), node, place, discrete=is_whole(node, counts))
+    return result_of(text.strip(), node, place, discrete=is_whole_number(node, counts))
 
 
 def expression_over(quantities: Sequence[Quantity], text: str) -> tuple[Node, dict[Node, int]]:

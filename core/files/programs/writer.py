@@ -17,10 +17,12 @@ from numpy.typing import ArrayLike
 
 from core.cancel import checkpoint
 from core.distributions import FAMILIES, Density
+from core.errors import Refusal
 from core.files.programs.names import Names, legal, remark
 from core.fit import Array
 from core.graph import data, substitute
 from core.language import syntax
+from core.language.build import is_whole_number
 from core.language.distributions import Binder
 from core.language.evaluator import Evaluator
 from core.language.functions import ELEMENTWISE, is_summary
@@ -216,9 +218,16 @@ class Writer(ABC):
 
     def whole(self, node: Expression, place: Place) -> Code:
         """An argument that is a count."""
-        return (
-            self.given(node, place, is_whole=True) if self.is_data(node) else self.code(node, place)
-        )
+        if self.is_data(node):
+            return self.given(node, place, is_whole=True)
+        counts = {p.node: True for p in self.model.parameters if p.quantities[0].discrete}
+        if not counts or not is_whole_number(self.evaluator.node(node, place), counts):
+            raise Refusal(
+                f"{notation(node)} is continuous, and Stan and PyMC need a whole number here.",
+                "Make it data or, for PyMC, a count parameter.",
+                place=node.span,
+            )
+        return self.code(node, place)
 
     def code(self, node: Expression, place: Place) -> Code:
         if isinstance(node, syntax.Number):

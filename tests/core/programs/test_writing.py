@@ -40,6 +40,13 @@ def test_stan_refuses_a_count_parameter_by_name_and_pymc_takes_it():
     assert "pm.DiscreteUniform" in program_files(model, "pymc", ())["model_pymc.py"]
 
 
+@pytest.mark.parametrize("target", ["stan", "pymc"])
+def test_a_continuous_number_of_trials_is_not_rounded_in_silence(target):
+    model = build_model("y = 3; y ~ Binomial(n, 0.5); n ~ Uniform(5, 20)")
+    with pytest.raises(Refusal, match="n is continuous"):
+        program_files(model, target, ())
+
+
 def test_names_become_legal_and_stay_apart():
     names = Names(["in"])
     wishes = ["σ", "sigma", "in", "kcal.per g", "kcal_per_g", "2x", "größe", "身長", "a__"]
