@@ -20,6 +20,7 @@ from core.marginals import Masses
 from core.model import Model
 
 _VALUES = 8_000_000  # a question over many levels or rows is answered from fewer points
+_POINTS_EACH = 50_000
 _COMPARISONS = ("less", "less_equal", "equal", "not_equal")
 
 
@@ -47,11 +48,11 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
             f"Pick one by its label, or sum them up, as in mean({text}).",
         )
     is_event = _is_event(fit, text, node)
-    if text in fit.columns and not is_event:
-        return [result_of(fit, text)]
+    if not is_event and all(quantity.name in fit.columns for quantity in quantities):
+        return [result_of(fit, quantity.name) for quantity in quantities]
     sample = points_of(fit, [node])
-    if len(sample) * node.size > _VALUES:
-        sample = sample.thinned(_VALUES // node.size)
+    if node.size > 1:
+        sample = sample.thinned(min(_VALUES // node.size, _POINTS_EACH))
     notes: tuple[str, ...] = ()
     if node.is_data:
         notes = (f"{text} rests on the data alone. To ask about new data, use Predict.",)

@@ -108,10 +108,9 @@ def statistics_for(outcome: Outcome) -> list[str]:
         return ["mean"]
     if outcome.is_binary:
         return ["mean", "longest run", "switches"]
-    unsuited = {"longest run", "switches"} | (
-        set() if outcome.limits[0] == 0 else {"share of zeros"}
-    )
-    unsuited |= set() if outcome.discrete else {"share of zeros"}
+    unsuited = {"longest run", "switches"}
+    if not outcome.discrete or outcome.limits[0] != 0:
+        unsuited.add("share of zeros")
     return [name for name in STATISTICS if name not in unsuited]
 
 
@@ -224,7 +223,7 @@ def kaplan_meier(times: Array, censored: NDArray[np.bool_]) -> tuple[Array, Arra
     distinct, place = np.unique(times, return_inverse=True)
     ended = np.bincount(place, ~censored)
     at_risk = np.cumsum(np.bincount(place)[::-1])[::-1]
-    return distinct, np.cumprod(1 - ended / at_risk)
+    return distinct, np.cumprod(1 - ended / at_risk, dtype=float)
 
 
 def surviving(replicates: Replicates, times: Array) -> Array:

@@ -52,17 +52,9 @@ class Comparison:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """What each pointwise figure of a fit is about."""
-
-    outcomes: list[str]
-    rows: NDArray[np.int64]
-
-
-def observations_of(model: Model) -> Observations:
-    names = [line.name for line in model.likelihoods for _ in line.rows]
-    return Observations(names, np.concatenate([line.rows for line in model.likelihoods]))
+def rows_of(model: Model) -> NDArray[np.int64]:
+    """The row that each of a fit's pointwise figures is about."""
+    return np.concatenate([line.rows for line in model.likelihoods])
 
 
 def with_current(kept: Mapping[str, Fit], current: Fit | None) -> dict[str, Fit]:
@@ -93,7 +85,7 @@ def influential_rows(fit: Fit, table: Table | None) -> list[int]:
         name in table.names and np.array_equal(table[name].values, model.table[name].values, True)
         for name in outcomes
     )
-    return sorted(set(observations_of(model).rows[influential(fit)[0]].tolist())) if is_same else []
+    return sorted(set(rows_of(model)[influential(fit)[0]].tolist())) if is_same else []
 
 
 def compare(fits: Mapping[str, Fit]) -> Comparison:
@@ -133,7 +125,7 @@ def _canonical_order(model: Model) -> NDArray[np.intp]:
     """By outcome and row, however the lines were written."""
     names = sorted({line.name for line in model.likelihoods})
     outcome = np.concatenate([np.full(len(x.rows), names.index(x.name)) for x in model.likelihoods])
-    return np.lexsort((np.concatenate([line.rows for line in model.likelihoods]), outcome))
+    return np.lexsort((rows_of(model), outcome))
 
 
 def _require_same_data(models: Mapping[str, Model]) -> None:
@@ -158,7 +150,8 @@ def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -
         return np.array([outcome.values, outcome.censored, trials])[:, at]
 
     def same(ours_at: NDArray[np.intp], theirs_at: NDArray[np.intp]) -> NDArray[np.bool_]:
-        return np.isclose(facts(ours, ours_at), facts(theirs, theirs_at), 1e-12, 0).all(axis=0)
+        close = np.isclose(facts(ours, ours_at), facts(theirs, theirs_at), rtol=1e-12, atol=0)
+        return np.asarray(close.all(axis=0))
 
     orders = np.argsort(ours.rows), np.argsort(theirs.rows)
     if len(ours.rows) == len(theirs.rows) and same(*orders).all():
@@ -191,7 +184,7 @@ def _one_table(ours: Outcome, theirs: Outcome) -> bool:
 def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
     """Each fit again, on only the rows that all of them use."""
     models = _models(fits)
-    used = {name: np.unique(observations_of(model).rows) for name, model in models.items()}
+    used = {name: np.unique(rows_of(model)) for name, model in models.items()}
     common = reduce(np.intersect1d, used.values())
     for name, model in models.items():
         if len(used[name]) == len(common):

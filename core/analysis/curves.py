@@ -24,6 +24,7 @@ MOST_GROUPS = 24
 _MOST_LEVELS = 200
 _POINTS = 41
 _VALUES = 400_000
+_SUMMED_VALUES = 60_000  # a mean with no formula costs far more
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,14 +90,16 @@ def curves(
         columns = [
             Column.of(c.name, fresh) if held.get(c.name) == NEW_LEVEL else c for c in columns
         ]
-    draws = max(_VALUES // (size * count), 500)
+    is_summed = any(x.transform.name or x.distribution.mean() is None for x in target.lines)
+    draws = max((_SUMMED_VALUES if is_summed else _VALUES) // (size * count), 300)
     found = forecast(fit, Table(tuple(columns)), target.name, draws, in_step=not labels)
 
     counted_in = trials_name(target)
-    is_share = target.trials is not None and np.ptp(target.trials) > 0 and bool(counted_in)
+    fitted_trials = target.trials if counted_in and target.trials is not None else np.ones(1)
+    is_share = bool(np.ptp(fitted_trials) > 0)
     trials = found.new[counted_in].values if is_share else 1.0
     with np.errstate(invalid="ignore", divide="ignore"):
-        data_y = target.values / target.trials if is_share else target.values
+        data_y = target.values / fitted_trials if is_share else target.values
         expected = band(found.expected / trials, prob).reshape(3, count, size)
         expected[1] = (found.expected / trials).mean(axis=0).reshape(count, size)
         drawn = band(found.outcome / trials, prob, target.discrete).reshape(3, count, size)

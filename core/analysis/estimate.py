@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from core.cancel import checkpoint
 from core.diagnostics.chains import as_block
 from core.diagnostics.density import bulk_span, kernel_density
 from core.diagnostics.ess import ess_basic
@@ -20,6 +21,7 @@ from core.marginals import Marginal
 MOST_STEMS = 80
 _CURVE_POINTS = 400
 _SLICES = 2_000
+_OUTLINE_POINTS = 100_000
 COMPARE: dict[str, Callable[..., Array]] = {
     "<": np.less,
     "<=": np.less_equal,
@@ -106,7 +108,20 @@ class Estimate:
 
     @cached_property
     def _ordered(self) -> tuple[Array, Array]:
-        return in_order(self.values, self.weights)
+        checkpoint()
+        ordered, mass = in_order(self.values, self.weights)
+        checkpoint()
+        return ordered, mass
+
+    @cached_property
+    def _outline(self) -> tuple[Array, Array | None]:
+        """The values in order, with neighbours merged if there are very many."""
+        ordered, mass = self._ordered
+        if len(ordered) <= _OUTLINE_POINTS or self.is_discrete:
+            return ordered, None if self.weights is None else mass
+        starts = np.arange(0, len(ordered), -(-len(ordered) // _OUTLINE_POINTS))
+        merged = np.add.reduceat(mass, starts)
+        return ordered[0] + np.add.reduceat(mass * (ordered - ordered[0]), starts) / merged, merged
 
     @cached_property
     def masses(self) -> tuple[Array, Array]:
@@ -118,7 +133,8 @@ class Estimate:
     def quantiles(self, probabilities: list[float]) -> Array:
         if self.marginal:
             return self.marginal.quantile(probabilities)
-        return quantiles(self.values, probabilities, self.weights, discrete=self.is_discrete)
+        values, weights = self._outline
+        return quantiles(values, probabilities, weights, discrete=self.is_discrete)
 
     def interval(self, prob: float = 0.89) -> Interval:
         """The percentile interval, which leaves equal mass out on each side."""
@@ -134,8 +150,9 @@ class Estimate:
             return [(float(a), float(b)) for a, b in points[np.searchsorted(ranks, runs)]]
         if self.marginal:
             return _densest(self.marginal, prob)
+        values, weights = self._outline
         return highest_density_regions(
-            self.values, prob, self.weights, low=self.low, high=self.high, ess=self._independent
+            values, prob, weights, low=self.low, high=self.high, ess=self._independent
         )
 
     def between(self, low: float = -math.inf, high: float = math.inf) -> Estimate:
@@ -160,7 +177,7 @@ class Estimate:
             edges = np.linspace(*ends, _CURVE_POINTS + 1)
             places = (edges[1:] + edges[:-1]) / 2
             return places, self.marginal.density(places)
-        values, weights = self._ordered
+        values, weights = self._outline
         return kernel_density(values, weights, low=self.low, high=self.high, ess=self._independent)
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from core.analysis.outcomes import is_family
 from core.analysis.posterior import BLOCK_VALUES
 from core.cancel import checkpoint
 from core.distributions import Distribution, Mixture
@@ -16,6 +17,7 @@ from core.graph.nodes import compute
 
 _PILOT_DRAWS = 12
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(96)
+_SCORES, _SCORE_WEIGHTS = np.polynomial.hermite_e.hermegauss(32)
 _REACH = 7.0  # x runs to sinh(7), over 500, times its spread from its middle
 _MOST_COUNTS = 1_000
 _HEAVY_TAIL = 0.02  # a sum whose last term is this share of it has not converged
@@ -37,6 +39,7 @@ def expected_value(
         first = expected_value(distribution.first, values, shape, change)
         second = expected_value(distribution.second, values, shape, change)
         return np.asarray(weight * first + (1 - weight) * second)
+    average = _by_hermite if change and is_family(distribution, "Normal") else _summed
     step = max(BLOCK_VALUES // (len(_NODES) * shape[1]), 1)
     means = []
     for start in range(0, shape[0], step):
@@ -44,9 +47,22 @@ def expected_value(
         some = {node: array[start : start + step] for node, array in values.items()}
         with np.errstate(all="ignore"):
             means.append(
-                _summed(distribution, some, (min(step, shape[0] - start), shape[1]), change)
+                average(distribution, some, (min(step, shape[0] - start), shape[1]), change)
             )
     return np.concatenate(means)
+
+
+def _by_hermite(
+    distribution: Distribution,
+    values: Values,
+    shape: tuple[int, int],
+    change: Callable[[Array], Array] | None,
+) -> Array:
+    mean, sd = (np.broadcast_to(each, shape) for each in evaluate(distribution.nodes, values))
+    places = mean + np.where(sd > 0, sd, np.nan) * _SCORES[:, None, None]
+    return (
+        np.tensordot(_SCORE_WEIGHTS, change(places) if change else places, 1) / _SCORE_WEIGHTS.sum()
+    )
 
 
 def _summed(

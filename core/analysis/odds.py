@@ -61,6 +61,8 @@ class Subject:
 
 def odds(fit: Fit, hypothesis: str) -> Odds:
     model = model_of(fit, "give the prior odds")
+    if fit.settings.prior_only or not model.likelihoods:
+        raise Refusal("There is no Bayes factor, since this fit has used no data.")
     posterior = ask(fit, hypothesis)
     if not posterior.is_event:
         raise InputError(f"{hypothesis} is not true or false.", "Compare it, as in p < 0.2.")

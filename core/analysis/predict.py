@@ -34,7 +34,7 @@ from core.language.observations import at_elements
 from core.language.places import label_number
 from core.language.wording import listed, number_text
 from core.limits import PREDICTED_ROWS
-from core.model import Likelihood
+from core.model import Likelihood, Prior
 from core.simulate import draw_priors, simulate_outcomes
 
 _DRAWS = 20_000
@@ -202,7 +202,8 @@ def lines_at(outcome: Outcome, new: Table) -> NewData:
 def _at(outcome: Outcome, new: Table) -> NewData:
     """Each line keeps the outcome's labels, which settle the scale that it is reported on."""
     found = at(replace(outcome.model, likelihoods=outcome.lines), new)
-    labels = outcome.lines[0].outcome and outcome.lines[0].outcome.labels
+    fitted = outcome.lines[0].outcome
+    labels = fitted.labels if fitted else None
     lines = tuple(
         replace(line, outcome=Column(line.name, np.full(len(line.rows), np.nan), labels))
         for line in found.likelihoods
@@ -221,7 +222,7 @@ def _with_trials(line: Likelihood, trials: Array) -> Likelihood:
 
 
 def _sample(fit: Fit, new: NewData, most: int) -> Sample:
-    parts = (*new.likelihoods, *new.unseen)
+    parts: list[Likelihood | Prior] = [*new.likelihoods, *new.unseen]
     return points_of(fit, [node for part in parts for node in part.distribution.nodes]).thinned(
         most
     )

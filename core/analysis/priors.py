@@ -79,6 +79,17 @@ def with_prior(model: Model, parameter: str, prior: str) -> str:
     return model.text[: span.start] + prior + model.text[span.end :]
 
 
+def own_prior(fit: Fit, parameter: str) -> Alternative:
+    """The model as it stands. An approximation is refitted, or its error would pass for a move."""
+    model = model_of(fit, "give another prior")
+    written = prior_line(model, parameter).written
+    if fit.engine == "quap" or (
+        fit.engine == "grid" and (fit.settings.grid or fit.settings.grid_points)
+    ):
+        fit = refit(fit, model, prior_only=fit.settings.prior_only)
+    return Alternative(written, fit)
+
+
 def try_priors(fit: Fit, parameter: str, priors: Iterable[str]) -> Iterator[Alternative]:
     """Refit under each prior in turn. One that cannot be used does not stop the others."""
     model = model_of(fit, "give another prior")

@@ -20,7 +20,7 @@ Record = dict[str, Any]
 
 def queries_record(fit: Fit, texts: Iterable[str], prob: float = 0.89) -> Record:
     """By each text as typed or, where it has a value for each level, by `text[level]`."""
-    record = {}
+    record: Record = {}
     for text in texts:
         with placed(f"--query {text!r}"):
             first, *others = ask_each(fit, text)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.analysis.outcomes import Outcome, is_family, outcomes_of, trials_of
+from core.cancel import checkpoint
 from core.data.cells import TRUTH
 from core.data.table import Column, Table
 from core.errors import InputError
@@ -126,16 +127,18 @@ def fields_of(outcome: Outcome) -> list[Field]:
 
 def _field(column: Column, is_group: bool, is_pooled: bool) -> Field:
     values = column.values[~np.isnan(column.values)]
-    labels, codes = categories(Column(column.name, values, column.labels))
-    is_label = is_group or column.is_text or set(labels) == {"0", "1"}
-    if is_label:
+    checkpoint()
+    distinct = np.unique(values)
+    varies = len(distinct) > 1
+    if is_group or column.is_text or np.array_equal(distinct, [0, 1]):
+        labels, codes = categories(Column(column.name, values, column.labels))
         typical = NEW_LEVEL if is_pooled else labels[int(np.argmax(np.bincount(codes)))]
-        return Field(column.name, typical, tuple(labels), True, is_group, len(labels) > 1)
+        return Field(column.name, typical, tuple(labels), True, is_group, varies)
     middle = np.quantile(values, 0.5, method="lower")
-    if len(labels) > _FEW:
+    if len(distinct) > _FEW:
         middle = round(middle, 1 - math.floor(math.log10(values.std())))
-    choices = tuple(labels) if 1 < len(labels) <= _FEW else ()
-    return Field(column.name, number_text(middle), choices, varies=len(labels) > 1)
+    choices = tuple(map(number_text, distinct)) if varies and len(distinct) <= _FEW else ()
+    return Field(column.name, number_text(middle), choices, varies=varies)
 
 
 def _pooled_groups(model: Model) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ from core.distributions import FAMILIES
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
 from core.graph import Dim, data
+from core.language.functions import ELEMENTWISE
 from core.language.observations import at_elements, with_outcomes
 from core.language.parser import parse
 from core.language.places import label_number
@@ -82,8 +84,8 @@ class Updating:
 
     def step(self, count: int) -> Step:
         """For one thread at a time, since the latest steps are remembered."""
-        key = np.sort(self.order[:count] @ (1 << 40, 1)).tobytes()
-        self._steps[key] = self._steps.pop(key, None) or self._fitted(count)
+        key = blake2b(np.sort(self.order[:count] @ (1 << 40, 1)).tobytes()).digest()
+        self._steps[key] = self._steps.pop(key) if key in self._steps else self._fitted(count)
         if len(self._steps) > _REMEMBERED:
             del self._steps[next(iter(self._steps))]
         return self._steps[key]
@@ -111,14 +113,17 @@ class Updating:
 
     def landmarks(self, most: int) -> list[int]:
         """Every count from 1 or, if there are too many, counts that grow by a steady factor."""
-        counts = [max(self._first, 1)]
+        # A posterior with fewer observations than unknowns is the hardest to fit, and shows least.
+        scalars = sum(parameter.node.dim is None for parameter in self.model.parameters)
+        start = min(scalars + 1, len(self) - most + 1) if scalars > 1 else 1
+        counts = [max(self._first, start, 1)]
         for left in range(min(most - 1, len(self) - counts[0]), 0, -1):
             wanted = round(counts[-1] * (len(self) / counts[-1]) ** (1 / left))
             counts.append(min(max(wanted, counts[-1] + 1), len(self) - left + 1))
         return counts
 
     def shuffled(self, seed: int) -> Updating:
-        return replace(self, order=np.random.default_rng(seed).permutation(self.order))
+        return replace(self, order=self.order[np.random.default_rng(seed).permutation(len(self))])
 
     def plus(self, typed: str) -> Updating:
         """With one more observation: a bare value, or `y=4.2, x=6` where there are predictors."""
@@ -148,7 +153,9 @@ class Updating:
         word = values[name] if name in outcome.inputs else values.pop(name)
         new = lines_at(outcome, typed_table(outcome, values))
         if new.unseen:
-            raise Refusal("That level is not in the data.", "Add the row to the table, and run.")
+            raise Refusal(
+                "That observation would need a new parameter.", "Add it to the table, and run."
+            )
         [line] = new.likelihoods
         return _observed(self.model, line, _on_model_scale(line, word, dict(outcome.labels)))
 
@@ -252,21 +259,10 @@ def _on_model_scale(line: Likelihood, word: str, labels: dict[float, str]) -> fl
         raise InputError(f"{line.name} is a number, and {word or 'nothing'} is not.", "Type one.")
     if line.categories is not None:
         return next((k for k, each in enumerate(line.categories, 1) if each == value), np.nan)
-    with np.errstate(all="ignore"):
-        return float(
-            _APPLY[line.transform.name](value - line.transform.centre) / line.transform.spread
-        )
-
-
-_APPLY = {
-    None: np.positive,
-    "standardize": np.positive,
-    "center": np.positive,
-    "log": np.log,
-    "log10": np.log10,
-    "sqrt": np.sqrt,
-    "logit": lambda x: np.log(x) - np.log1p(-x),
-}
+    transform = line.transform
+    if transform.name in ELEMENTWISE:
+        return float(ELEMENTWISE[transform.name](data(value)).value)
+    return (value - transform.centre) / transform.spread
 
 
 def _observed(model: Model, line: Likelihood, value: float) -> Likelihood:

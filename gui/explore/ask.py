@@ -53,7 +53,7 @@ class AskView(View):
         )
 
         self._shading = self.side.group("Shade")
-        self.shadings = self._shading.add(Choices("What to shade", {**_SHADINGS}))
+        self.shadings = self._shading.add(Choices("What to shade", _SHADINGS))
         self.shadings.chosen.connect(self.refresh)
         self.width_box = self._shading.field("Width", QDoubleSpinBox())
         self.width_box.setRange(1, 99.9)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -100,7 +100,8 @@ class Sidebar(Card):
         return made
 
     def forget_picks(self) -> None:
-        for control in (*self.findChildren(Choices), *self.findChildren(Picker)):
+        controls: list[Choices | Picker] = [*self.findChildren(Choices), *self.findChildren(Picker)]
+        for control in controls:
             control.was_picked = False
 
 
@@ -109,7 +110,7 @@ class Choices(QWidget):
 
     chosen = Signal()
 
-    def __init__(self, name: str, options: Mapping[str, tuple[str, str]]) -> None:
+    def __init__(self, name: str, options: Mapping[Any, tuple[str, str]]) -> None:
         """`options` gives each key its caption and its tooltip."""
         super().__init__()
         self.setAccessibleName(name)

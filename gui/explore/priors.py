@@ -9,7 +9,14 @@ from PySide6.QtWidgets import QLineEdit
 
 from core.analysis.ask import headline_result
 from core.analysis.posterior import model_of
-from core.analysis.priors import Alternative, PriorLine, prior_lines, suggested_priors, try_priors
+from core.analysis.priors import (
+    Alternative,
+    PriorLine,
+    own_prior,
+    prior_lines,
+    suggested_priors,
+    try_priors,
+)
 from core.analysis.refit import is_quick
 from core.analysis.sensitivity import power_scale
 from core.fit import Fit
@@ -28,6 +35,7 @@ _MODES = {
     ),
     "scaling": ("Which results lean on the priors?", "Power-scaling: it needs no refit."),
 }
+_OWN = ""  # stands for the model's own prior
 _BOXES = 4
 _MOST_NAMES = 2_000
 _MOST_LINES = 200
@@ -115,11 +123,14 @@ class PriorsView(View):
             self.work(lambda: show_sensitivity(power_scale(fit)), self.present)
             return
         target, name = self.target.currentText(), self.result.currentText()
-        found, queries = [Alternative(self.own.text(), fit)], self.questions.queries
+        queries = self.questions.queries
 
         def work() -> Iterator[Exhibit]:
-            for key in [key for key in tried if key[0] != target or key[1] not in typed]:
+            for key in [key for key in tried if key[0] != target or key[1] not in (_OWN, *typed)]:
                 del tried[key]
+            if (target, _OWN) not in tried:
+                tried[target, _OWN] = own_prior(fit, target)
+            found = [tried[target, _OWN]]
             for prior in typed:
                 if (target, prior) not in tried:
                     if not is_quick(fit):

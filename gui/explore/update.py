@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
@@ -182,13 +183,15 @@ class UpdateView(View):
             self._change(self._updating.plus(self._updating.words[which]))
 
     def _add_typed(self) -> None:
-        played, text = self._updating, self.typed.text() or self.typed.placeholderText()
-        if played is not None:
-            self.document.jobs.submit(
-                "explore.add", lambda: played.plus(text), self._take_added, on_error=self._refuse
+        if self._updating is not None:
+            self._derive(
+                partial(self._updating.plus, self.typed.text() or self.typed.placeholderText())
             )
 
-    def _take_added(self, new: Updating) -> None:
+    def _derive(self, make: Callable[[], Updating]) -> None:
+        self.document.jobs.submit("explore.order", make, self._take_derived, on_error=self._refuse)
+
+    def _take_derived(self, new: Updating) -> None:
         if new.source is self.fit:
             self.typed.clear()
             self._change(new)
@@ -198,7 +201,7 @@ class UpdateView(View):
 
     def _shuffle(self) -> None:
         if self._updating is not None:
-            self._change(self._updating.shuffled(next(self._seeds)))
+            self._derive(partial(self._updating.shuffled, next(self._seeds)))
 
     def _reset(self) -> None:
         if self._original is not None:

@@ -223,7 +223,7 @@ def _intervals(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
             size + 1,
             "triangle",
             colour="caution",
-            label=_CENSORED * bool(cut.any()),
+            label=_CENSORED if cut.any() else "",
         ),
     ]
     note = f"{len(shown):,} of {len(of.rows):,} rows shown" if len(shown) < len(of.rows) else ""
@@ -238,12 +238,12 @@ def _residuals(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
     drawn: list[Mark] = [Rule("y", 0)]
     if not of.is_binary:
         step = -(-len(of.rows) // _MOST_POINTS)
-        x, y, cut = (each[::step] for each in (found.expected, of.values, of.censored))
+        x, y, cut = found.expected[::step], of.values[::step], of.censored[::step]
         size, alpha = (5.0, 0.6) if len(x) < 300 else (3.0, 0.3)
         drawn.append(
             Points(x[~cut], (y - x)[~cut], size, colour="muted", alpha=alpha, label="Rows")
         )
-        label = _CENSORED * bool(cut.any())
+        label = _CENSORED if cut.any() else ""
         drawn.append(
             Points(x[cut], (y - x)[cut], size + 2, "triangle", colour="caution", label=label)
         )

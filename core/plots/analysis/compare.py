@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.ask import result_of
-from core.analysis.compare import Comparison, Entry, influential, observations_of
+from core.analysis.compare import Comparison, Entry, influential, rows_of
 from core.analysis.loo import loo
 from core.analysis.outcomes import outcomes_of
 from core.fit import Fit
@@ -152,18 +152,20 @@ def show_parameters(fits: Mapping[str, Fit], prob: float, variable: str = "") ->
 def show_influence(name: str, fit: Fit) -> Exhibit:
     found, model = loo(fit), fit.model
     assert model is not None
-    about, limit = observations_of(model), found.k_limit
+    places, limit = rows_of(model), found.k_limit
     worst, is_high = influential(fit)
-    x, k = about.rows + 1.0, np.where(np.isinf(found.pareto_k), 2.0, found.pareto_k)
+    x, k = places + 1.0, np.where(np.isinf(found.pareto_k), 2.0, found.pareto_k)
     low = np.flatnonzero(~(k > limit))[:: -(-len(k) // _MOST_POINTS)]
     high = np.flatnonzero(k > limit)[:_MOST_POINTS]
     drawn: list[Mark] = [
         Rule("y", limit, f"{limit:.2g}", colour="bad"),
         Points(x[low], k[low], 6 if len(k) < 300 else 3.5, alpha=0.6, label="Reliable"),
-        Points(x[high], k[high], 8, "diamond", colour="bad", label="Influential" * bool(len(high))),
+        Points(
+            x[high], k[high], 8, "diamond", colour="bad", label="Influential" if is_high else ""
+        ),
         *(
             Text(x[at], k[at], f"  {x[at]:.0f}", "left", scale=0.9, framed=False)
-            for at in worst[:5]
+            for at in worst[: 5 if is_high else 1]
         ),
     ]
     panel = Panel(
@@ -186,8 +188,8 @@ def show_influence(name: str, fit: Fit) -> Exhibit:
     )
     rows = [
         [
-            f"{about.rows[at] + 1:,}",
-            *(_cell(column.text(int(about.rows[at]))) for column in columns),
+            f"{places[at] + 1:,}",
+            *(_cell(column.text(int(places[at]))) for column in columns),
             fixed(found.pareto_k[at], 2),
             fixed(found.loo.pointwise[at], 2),
         ]

@@ -41,7 +41,7 @@ def probability(event: Estimate) -> str:
     chance = event.mean
     if event.weights is None and event.is_constant:
         return f"{chance:g} (true in {'all' if chance else 'none of'} {len(event.values):,} draws)"
-    if not event.mcse:
+    if not event.mcse > 1e-12:
         return "over 0.99999" if 0.99999 < chance < 1 else f"{chance:.5g}"
     return f"{supported(chance, event.mcse / 2)} ± {rounded(event.mcse, 1)}"
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.analysis.garden import Garden
@@ -10,6 +12,8 @@ from core.plots.analysis.exhibit import Exhibit
 from core.plots.figure import Axis, Figure, Mark, Numbers, Panel, Points, Segments
 
 _MOST_PATHS = 300
+_LIT = Segments((), (), (), (), 1.8, label="Fits the data")
+_DIM = Segments((), (), (), (), 0.8, colour="muted", alpha=0.3, label="Ruled out")
 _WHOLE = Axis(range=(-1.06, 1.06), visible=False)
 
 
@@ -27,7 +31,7 @@ def show_garden(garden: Garden) -> Exhibit:
         bag = "●" * garden.hits[at] + "○" * (garden.marbles - garden.hits[at])
         row = [_conjecture(garden, at), bag, factors, f"{ways:,}", f"{garden.prior[at]:.3g}"]
         rows.append([*row[: 4 if is_flat else 5], f"{plausibility:.3f}"])
-    header = ["Conjecture", "The bag", "Ways for each draw", "Ways", *["Prior"] * (not is_flat)]
+    header = ["Conjecture", "The bag", "Ways for each draw", "Ways", "Prior"][: 4 if is_flat else 5]
     notes = []
     if depth < len(garden.observed):
         notes.append(f"The paths show the first {depth} observations; the table counts them all.")
@@ -55,45 +59,19 @@ def _tree(garden: Garden, at: int, depth: int) -> Panel:
     paths: list[Mark] = []
     points: list[Mark] = []
     for (x0, y0), x, y, is_hit, size in reversed(layers):
-        for lit in (False, True):
-            on = alive == lit
-            label = "Fits the data" if lit else "Ruled out"
-            colour = "posterior" if lit else "muted"
-            alpha = 1.0 if lit else 0.3
-            paths.append(
-                Segments(
-                    x0[on],
-                    y0[on],
-                    x[on],
-                    y[on],
-                    1.8 if lit else 0.8,
-                    colour=colour,
-                    alpha=alpha,
-                    label=label,
-                )
+        for on, look in ((~alive, _DIM), (alive, _LIT)):
+            colour, hit, miss = look.colour, on & is_hit, on & ~is_hit
+            words = garden.words if look is _LIT else ("", "")
+            paths.append(replace(look, x0=x0[on], y0=y0[on], x1=x[on], y1=y[on]))
+            marble = Points(
+                x[hit], y[hit], size, colour=colour, alpha=look.alpha**0.7, label=words[1]
             )
-            hit, miss = on & is_hit, on & ~is_hit
             points += [
                 Points(x[on], y[on], size, colour="paper"),
-                Points(
-                    x[hit],
-                    y[hit],
-                    size,
-                    colour=colour,
-                    alpha=alpha * 1.5 if not lit else 1,
-                    label=garden.words[1] * lit,
-                ),
-                Points(
-                    x[miss],
-                    y[miss],
-                    size,
-                    "ring",
-                    colour=colour,
-                    alpha=alpha * 1.5 if not lit else 1,
-                    label=garden.words[0] * lit,
-                ),
+                marble,
+                replace(marble, x=x[miss], y=y[miss], symbol="ring", label=words[0]),
             ]
-        alive = alive.reshape(-1, marbles).any(axis=1)
+        alive = np.asarray(alive.reshape(-1, marbles).any(axis=1))
     return Panel(
         [*paths, *points],
         title=_conjecture(garden, at),

@@ -7,7 +7,8 @@ import numpy as np
 from core.analysis.curves import Curve, Curves, band
 from core.analysis.estimate import COMPARE, Estimate
 from core.analysis.predict import Forecast, Prediction
-from core.analysis.typed import Request, write_request
+from core.analysis.typed import TRIALS, Request, write_request
+from core.data.table import Column
 from core.diagnostics.digits import supported
 from core.language.wording import counted
 from core.plots.analysis import marks
@@ -37,6 +38,7 @@ from core.plots.figure import (
 
 _OVERLAID_GROUPS = 4
 _MOST_POINTS = 3_000
+_MOST_COLUMNS = 50
 _EXPECTED = "What the outcome averages at these values. Only the parameters are uncertain."
 _NEW = "One new observation: the parameters' uncertainty, and the outcome's own scatter too."
 
@@ -217,15 +219,18 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
         y=Axis(of.name, ticks=of.labels or None),
         tooltip="Each row's expected value, and the wider range of a new observation.",
     )
-    used = [column for column in found.new.columns if column.name in (*of.inputs, "trials")]
-    names = ["Row", *(column.name for column in used)]
-    given: list[list[Cell]] = [[row + 1, *(c.text(row) for c in used)] for row in range(len(x))]
     figures = np.array([mean, low, high, least, median, most]).T.tolist()
     exact = ("expected mean", "expected low", "expected high", "new low", "new median", "new high")
-    numbers = Numbers([*names, *exact], [a + b for a, b in zip(given, figures, strict=True)])
+    given = found.new.columns[:_MOST_COLUMNS]  # a row's name or id comes out beside its figures
+    numbers = Numbers(
+        [*(column.name for column in given), *exact],
+        [[*(_cell(column, row) for column in given), *each] for row, each in enumerate(figures)],
+    )
+    used = [column for column in found.new.columns if column.name in (*of.inputs, TRIALS)]
+    names, words = ["Row", *(column.name for column in used)], dict(of.labels)
     rows = [
-        [*map(str, cells), *_forecast_cells(row, of.discrete, dict(of.labels))]
-        for cells, row in zip(given, figures, strict=True)
+        [f"{row + 1:,}", *(c.text(row) for c in used), *_forecast_cells(each, of.discrete, words)]
+        for row, each in enumerate(figures)
     ]
     header = [*names, f"Expected {of.name}", f"Its {width} interval", f"{width} of new ones"]
     headline = f"{of.name} for {counted(len(x), 'row')}" + (
@@ -233,6 +238,11 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
     )
     figure = Figure([panel], name="predictions", numbers=numbers)
     return Exhibit(headline, figure, Numbers(header, rows), found.notes)
+
+
+def _cell(column: Column, row: int) -> Cell:
+    text = column.text(row)
+    return text if column.is_text or not text else float(column.values[row])
 
 
 def _forecast_cells(figures: list[float], discrete: bool, words: dict[float, str]) -> list[str]:

@@ -13,7 +13,7 @@ from core.analysis.priors import Alternative
 from core.analysis.sensitivity import THRESHOLD, Sensitivity
 from core.errors import InputError
 from core.fit import Fit
-from core.language.wording import counted, listed
+from core.language.wording import listed
 from core.plots.analysis import marks
 from core.plots.analysis.exhibit import Exhibit, fixed, number
 from core.plots.diagnostics.priors import prior_of
@@ -135,8 +135,8 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
         "Sensitivity", (0, 1.08 * max(THRESHOLD, *(max(e.prior, e.likelihood) for e in shown)))
     )
     panels = []
-    for rows, y in marks.label_axes([each.name for each in shown]):
-        prior, likelihood = np.array([(each.prior, each.likelihood) for each in shown[rows]]).T
+    for part, y in marks.label_axes([each.name for each in shown]):
+        prior, likelihood = np.array([(each.prior, each.likelihood) for each in shown[part]]).T
         at, width = np.arange(len(prior)), min(0.34, 0.08 * len(prior) + 0.05)
         drawn = [
             Bars(
@@ -161,14 +161,10 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
     )
     figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)
     flagged = [each.name for each in ranked if each.finding]
-    headline = (
-        f"The priors have a hold on {listed(flagged, 3)}"
-        if flagged
-        else (
-            f"The priors have little hold on {'any of the ' * (len(found) > 1)}"
-            + (counted(len(found), "result") if len(found) > 1 else found[0].name)
-        )
-    )
+    everything = f"any of the {len(found):,} results" if len(found) > 1 else found[0].name
+    headline = f"The priors have little hold on {everything}"
+    if flagged:
+        headline = f"The priors have a hold on {listed(flagged, 3)}"
     rows = [
         (e.name, fixed(e.prior, 3), fixed(e.likelihood, 3), e.finding or "fine") for e in ranked
     ]

@@ -7,9 +7,9 @@ from scipy.special import bdtr
 
 from core.analysis.recovery import Recovery
 from core.fit import Array
-from core.language.wording import counted
+from core.language.wording import counted, listed
 from core.plots.analysis.exhibit import Exhibit, percent
-from core.plots.figure import Axis, Figure, Line, Mark, Numbers, Panel, Points, Segments
+from core.plots.figure import Axis, Colour, Figure, Line, Mark, Numbers, Panel, Points, Segments
 
 _MOST_PANELS = 24
 _MOST_POINTS = 400
@@ -22,14 +22,16 @@ def show_recovery(found: Recovery) -> Exhibit:
     groups: dict[str, list[int]] = {}
     for column, quantity in enumerate(found.quantities):
         groups.setdefault(quantity.variable, []).append(column)
-    panels, rows, short = [], [], []
+    panels: list[Panel] = []
+    rows, short = [], []
     for name, columns in groups.items():
         covered = found.covered[:, columns]
         tally = f"{covered.sum():,} of {covered.size:,}"
         # A group's levels share their luck within a round, so each round counts once.
         hits = np.round(covered.mean(axis=1).sum())
         is_short = bdtr(hits, len(covered), found.prob) < _SURPRISE / len(groups)
-        short += [name] * int(is_short)
+        if is_short:
+            short.append(name)
         rows.append(
             (name, tally, f"{covered.mean():.0%}", "too few" if is_short else "as expected")
         )
@@ -48,9 +50,9 @@ def show_recovery(found: Recovery) -> Exhibit:
     headline = f"The {percent(found.prob)} intervals hold the true value {share:.0%} of the time"
     if found.done < found.planned:
         headline += f" ({found.done} of {found.planned} rounds so far)"
-    notes = [f"The intervals of {', '.join(short)} miss more often than chance allows."] * bool(
-        short
-    )
+    notes = []
+    if short:
+        notes.append(f"The intervals of {listed(short)} miss more often than chance allows.")
     if found.failed:
         notes.append(f"{counted(found.failed, 'round')} could not be fitted, and are left out.")
     if found.doubtful:
@@ -70,10 +72,8 @@ def _panel(found: Recovery, name: str, columns: list[int], tally: str) -> Panel:
     ends = [truth.min(), truth.max()]
     drawn: list[Mark] = [Line(ends, ends, 1.0, "dashed", colour="muted")]
     size = 5.0 if len(truth) < 100 else 2.5
-    for on, colour, label in (
-        (covered, "posterior", "Holds the truth"),
-        (~covered, "bad", "Misses"),
-    ):
+    kinds: list[tuple[Colour, str]] = [("posterior", "Holds the truth"), ("bad", "Misses")]
+    for on, (colour, label) in zip((covered, ~covered), kinds, strict=True):
         x = truth[on]
         drawn.append(Segments(x, low[on], x, high[on], size / 3.5, colour=colour, alpha=0.6))
         drawn.append(Points(x, median[on], size, colour=colour, label=label))

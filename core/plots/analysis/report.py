@@ -61,5 +61,5 @@ def prediction(fit: Fit, text: str, prob: float) -> list[Exhibit]:
 
 def _priors(fit: Fit, target: str, others: Sequence[str], queries: Sequence[str]) -> list[Exhibit]:
     line = priors.prior_line(model_of(fit, "give another prior"), target)
-    tried = [priors.Alternative(line.written, fit), *priors.try_priors(fit, target, others)]
+    tried = [priors.own_prior(fit, target), *priors.try_priors(fit, target, others)]
     return [show_alternatives(tried, line.first_result, queries, overlaid=True)]

@@ -58,8 +58,8 @@ def show_steps(updating: Updating, name: str) -> Iterator[Exhibit]:
         ends = [*(panel.x.range or ()), *(panels[at - at % columns].x.range or ())]
         own = panel.x.range
         shared = (min(ends), max(ends)) if own and np.ptp(ends) < 8 * np.ptp(own) else own
-        x = replace(panel.x, label=name * (at >= len(counts) - columns), range=shared)
-        y = replace(panel.y, label=panel.y.label * (at % columns == 0))
+        x = replace(panel.x, label=name if at >= len(counts) - columns else "", range=shared)
+        y = replace(panel.y, label="" if at % columns else panel.y.label)
         panels[at] = replace(panel, title=title or note, note=note if title else "", x=x, y=y)
         figure = Figure(list(panels), columns=columns, row_height=120, name="updates")
         yield Exhibit(headline, figure, None, _added(updating))
@@ -88,15 +88,21 @@ def _panel(updating: Updating, name: str, step: Step, before: Step | None, final
         drawn.append(marks.shape(now, label="After", fill=0.22, place=(1, 2)))
     else:
         is_prior = not step.count
-        drawn.append(marks.shape(now, "prior" if is_prior else "posterior", "Prior" * is_prior))
+        drawn.append(
+            marks.shape(now, "prior" if is_prior else "posterior", "Prior" if is_prior else "")
+        )
     if final and not now.is_stems and not end.is_stems:
         drawn.append(marks.shape(end, "muted", "The fit, from all its data", fill=0, dash="dotted"))
-    framed = [now, *([earlier] if earlier and _is_near(earlier, now) else []), *[end] * final]
+    framed = [
+        now,
+        *([earlier] if earlier and _is_near(earlier, now) else []),
+        *([end] if final else []),
+    ]
     y = Axis("Probability", (0, 1.03)) if now.is_stems and _is_few(now) else marks.y_axis(now)
     x = marks.x_axis(name, framed)
     if end.span[1] - end.span[0] > 0.1 * (end.high - end.low) and not now.is_stems:
         x = Axis(name, (end.low, end.high))  # the same axis throughout, so that the eye can follow
-    return Panel(drawn, x=x, y=y, tooltip=_TOOLTIP, key=f"step {step.count * (not final)}")
+    return Panel(drawn, x=x, y=y, tooltip=_TOOLTIP, key="step" if final else f"step {step.count}")
 
 
 def _is_near(earlier: Estimate, now: Estimate) -> bool:

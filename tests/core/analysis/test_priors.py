@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.analysis.ask import ask
-from core.analysis.priors import suggested_priors, try_priors, with_prior
+from core.analysis.priors import own_prior, suggested_priors, try_priors, with_prior
 from core.analysis.sensitivity import power_scale, sensitivity
 from core.language import build_model
 from tests.core.analysis.fitting import GLOBE, fitted
@@ -15,6 +15,10 @@ def test_the_globe_is_offered_a_step_and_a_peak():
     assert np.array(figures) == pytest.approx(
         np.array([[0.68139, 0.10298], [0.58583, 0.11913]]), abs=1e-4
     )
+
+
+def test_an_approximations_error_is_not_taken_for_a_move():
+    assert ask(own_prior(fitted(GLOBE, engine="quap"), "p").fit, "p").mean == pytest.approx(7 / 11)
 
 
 def test_a_mistaken_prior_does_not_stop_the_others():

@@ -157,10 +157,7 @@ def test_predict_by_group_for_a_new_level_and_for_a_table(user, tmp_path, monkey
     monkeypatch.setattr(table_module, "ask_path", lambda *_: tmp_path / "new.csv")
     user.click(view.save_button)
     assert (
-        (tmp_path / "new.csv")
-        .read_text(encoding="utf-8-sig")
-        .splitlines()[2]
-        .startswith("2,Zed,2,")
+        (tmp_path / "new.csv").read_text(encoding="utf-8-sig").splitlines()[2].startswith("Zed,2")
     )
 
 
