@@ -153,7 +153,9 @@ class MainWindow(QMainWindow):
     def _show_failure(self, error: InputError) -> None:
         if error is self.document.error or error.span is not None:
             self.tabs.show_tab("model")
-            self.notices.post(f"The model cannot run yet. {error}", "bad")
+            self.notices.post(
+                f"The model cannot run yet{', at' if error.span else '.'} {error}", "bad"
+            )
         else:
             settings = ("Engine Settings", lambda: self.tabs.show_tab("engine"))
             self.notices.post(str(error), "bad", settings)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
+from typing import cast
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
-    QFrame,
     QProgressBar,
     QScrollArea,
     QSizePolicy,
@@ -20,7 +21,7 @@ from core.fit import Fit
 from core.timing import duration_text
 from gui.document import Document
 from gui.frame.run_control import RunControl
-from gui.widgets import dot_icon, label, plain_tooltip
+from gui.widgets import Card, dot_icon, label, plain_tooltip
 
 _BAR_STEPS = 1_000
 _LEAST_HEIGHT = 64
@@ -63,7 +64,7 @@ class StatusLine(QStatusBar):
 
     def show_findings(self) -> None:
         self._popup = self._popup or _FindingsPopup(self._document, self)
-        self._popup.open_above(self)
+        self._popup.open()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -127,27 +128,36 @@ def _draws_text(fit: Fit) -> str:
     return f"{len(fit.chains)} × {longest:,} draws"
 
 
-class _FindingsPopup(QFrame):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+class _FindingsPopup(Card):
+    def __init__(self, document: Document, anchor: QWidget) -> None:
         from gui.diagnostics.findings import FindingsView
 
-        super().__init__(parent, Qt.WindowType.Popup)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
+        super().__init__(anchor, Qt.WindowType.Popup)
         self.setAccessibleName("Findings")
-        self._view = FindingsView(document)
-        QVBoxLayout(self).addWidget(self._view)
+        self.set_selected(True)
+        self._anchor = anchor
+        view = FindingsView(document)
+        QVBoxLayout(self).addWidget(view)
+        area = view.findChild(QScrollArea)
+        assert area is not None
+        self._page = cast(QWidget, area.widget())
+        self._page.installEventFilter(self)
         for acted in (document.plot_requested, document.run_requested, document.extend_requested):
             acted.connect(self.hide)
 
-    def open_above(self, anchor: QWidget) -> None:
-        width = min(620, anchor.width() - 16)
-        self.setGeometry(
-            QRect(anchor.mapToGlobal(QPoint(8, -_LEAST_HEIGHT)), QSize(width, _LEAST_HEIGHT))
-        )
-        self.show()  # the findings are filled in only once they are visible
-        area = self._view.findChild(QScrollArea)
-        page = area.widget() if area else None
-        wanted = page.heightForWidth(width - _POPUP_MARGINS) + _POPUP_MARGINS if page else 0
-        height = max(_LEAST_HEIGHT, min(wanted, anchor.window().height() * 2 // 3))
-        self.setGeometry(QRect(anchor.mapToGlobal(QPoint(8, -height - 2)), QSize(width, height)))
+    def open(self) -> None:
+        self._fit_findings()
+        self.show()
         self.focusNextChild()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest and self.isVisible():
+            self._fit_findings()
+        return False
+
+    def _fit_findings(self) -> None:
+        width = min(620, self._anchor.width() - 16)
+        wanted = self._page.heightForWidth(width - _POPUP_MARGINS) + _POPUP_MARGINS
+        height = max(_LEAST_HEIGHT, min(wanted, self._anchor.window().height() * 2 // 3))
+        corner = self._anchor.mapToGlobal(QPoint(8, -height - 2))
+        self.setGeometry(QRect(corner, QSize(width, height)))
