@@ -257,7 +257,7 @@ class Masses(Marginal):
             return self.masses
         widths = np.diff(self.edges)
         for end, inner in ((0, 1), (-1, -2)):
-            if self.points[end] == self.edges[end]:  # a textbook weighs a point on a bound in full
+            if self.points[end] == self.edges[end]:  # a textbook weighs an end point in full
                 widths[end] = 2 * abs(self.edges[inner] - self.edges[end])
         return self.masses / widths
 

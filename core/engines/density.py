@@ -59,7 +59,7 @@ class Density:
         self.proper = all(prior.distribution.proper for prior in model.priors)
         self._prior = rewrites.log_prior(model)
         self._likelihood = rewrites.log_likelihood(model) if self.likelihoods else literal(0)
-        self._value = _Function(model, [self._prior, self._likelihood])
+        self._value = _Function(model, [self._prior + self._likelihood])
         self.block = self._value.block  # points that take a few hundredths of a second
         self.operations = self._value.operations
 
@@ -79,7 +79,9 @@ class Density:
     def _masked(self, heights: Array, points: Array) -> Array:
         # The machine code trusts the bounds, so its answer outside them means nothing.
         heights = np.fmax(heights, -np.inf)
-        heights[~self.within_bounds(points)] = -np.inf
+        inside = self.within_bounds(points)
+        if not inside.all():
+            heights[~inside] = -np.inf
         return heights
 
     def within_bounds(self, points: Array) -> NDArray[np.bool_]:
@@ -88,13 +90,15 @@ class Density:
         return np.asarray(((values >= low) & (values <= high)).all(axis=0))
 
     def __call__(self, points: Array) -> Array:
-        parts = self._value(points)
-        with np.errstate(invalid="ignore"):
-            return self._masked(parts[:, 0] + parts[:, 1], points)
+        return self._masked(self._value(points)[:, 0], points)
+
+    @cached_property
+    def _parts(self) -> _Function:
+        return _Function(self.model, [self._prior, self._likelihood])
 
     def parts(self, points: Array) -> tuple[Array, Array]:
         """The log prior and the log likelihood."""
-        parts = self._masked(self._value(points), points)
+        parts = self._masked(self._parts(points), points)
         return parts[:, 0], parts[:, 1]
 
     def with_gradient(self, points: Array) -> tuple[Array, Array]:

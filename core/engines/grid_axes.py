@@ -72,10 +72,7 @@ def textbook_axis(quantity: Quantity, given: GridRange) -> GridAxis:
             f"The grid's points for {quantity.name} are too close to tell apart.",
             "Widen its range, or use fewer points.",
         )
-    if given.low >= quantity.low:
-        edges[0] = max(edges[0], quantity.low)
-    if given.high <= quantity.high:
-        edges[-1] = min(edges[-1], quantity.high)
+    edges[0], edges[-1] = given.low, given.high
     widths = np.diff(np.clip(edges, quantity.low, quantity.high))
     return GridAxis(points, edges, widths)
 

@@ -92,7 +92,7 @@ def test_marginal_likelihoods(fitted):
     assert evidence(GLOBE) == pytest.approx(0.1, 1e-6)
     assert evidence(f"{TOSSES}; p ~ Density(p >= 0.5, 0, 1)") == pytest.approx(0.165625, 1e-5)
     half = evidence(GLOBE, grid={"p": GridRange(0.5, 1, 2000)})
-    assert half == pytest.approx(0.165625 / 2, 1e-3)
+    assert half == pytest.approx(0.165625 / 2, 1e-6)
     assert fitted("y = 1; y ~ Normal(m, 1); m ~ Flat()", "grid").log_marginal_likelihood is None
 
 
@@ -141,6 +141,8 @@ def test_regressions_match_their_references(case, name):
 def test_a_range_that_cuts_mass_off_says_how_much(fitted):
     fit = fitted(GLOBE, "grid", grid={"p": GridRange(0.5, 1, 100)})
     assert "cuts off about 17.2%" in fit.problems[0]
+    assert list(fit.marginals["p"].quantile([0, 1])) == pytest.approx([0.5, 1], abs=0.01)
+    assert fit.marginals["p"].quantile(0.001) >= 0.5
     assert not fitted(GLOBE, "grid", grid={"p": GridRange(0, 1, 20)}).problems
 
 
