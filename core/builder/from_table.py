@@ -107,7 +107,13 @@ class _Writer:
 
     def text(self) -> str:
         recipe = self.recipe
-        likelihood, mean = getattr(self, f"_{recipe.kind}")()
+        likelihood, mean = {
+            "measurement": self._measurement,
+            "binary": self._binary,
+            "count": self._count,
+            "trials": self._trials,
+            "ordered": self._ordered,
+        }[recipe.kind]()
         if self.centre is not None:
             intercept = self.namer.fresh("a")
             self.terms.append(intercept)

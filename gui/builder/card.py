@@ -158,7 +158,7 @@ class VariableCard(widgets.Card):
         """The role's tag gives way before the name is cut."""
         beside = (self.name, self._sign, self.law, self.draw, self.interval)
         room = self.width() - 76 - sum(w.sizeHint().width() + 3 for w in beside if not w.isHidden())
-        words = self.card.role
+        words: str = self.card.role
         if self._role.fontMetrics().horizontalAdvance(words) > room:
             words = f"{words[:5]}." if room > 42 else words[0].upper()
         self._role.setText(words)

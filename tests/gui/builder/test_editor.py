@@ -88,3 +88,12 @@ def test_the_gallery_pictures_every_example_and_opens_one(user, qtbot):
     user.click(gallery.tiles["marbles"])
     assert user.document.example.name == "marbles"
     assert user.mean("blue") == pytest.approx(2.3)
+
+
+def test_trying_a_cure_runs_the_chains(user, settle):
+    ill = next(each for each in examples().values() if each.trial.cures)
+    user.document.reset(ill.text, ill.table(), ill.window_settings, example=ill)
+    user.wait()
+    user.click(user.tab.text.advice.button)
+    settle(user.document)
+    assert user.document.verdict.ok
