@@ -62,6 +62,14 @@ def primary(button: _Button) -> _Button:
     return button
 
 
+def link_button(text: str, tooltip: str) -> QPushButton:
+    """A quiet button, for a minor command beside the thing that it acts on."""
+    button = QPushButton(text, flat=True)
+    button.setToolTip(tooltip)
+    button.setAccessibleDescription(tooltip)
+    return button
+
+
 def scrolling(widget: QWidget) -> QScrollArea:
     """A frameless page that scrolls when `widget` does not fit."""
     area = QScrollArea()

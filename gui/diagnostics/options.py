@@ -41,7 +41,8 @@ class OptionsRow(QWidget):
             choice.currentIndexChanged.connect(self._change)
             return choice
         if option.limits:
-            number = QSpinBox(keyboardTracking=False, prefix=f"{option.label}: ")
+            number = QSpinBox(prefix=f"{option.label}: ")
+            number.setKeyboardTracking(False)
             number.setRange(*option.limits)
             number.setValue(option.default)
             number.valueChanged.connect(self._change)

@@ -50,6 +50,10 @@ class Pager(QWidget):
         self.setVisible(self._total > self._size)
 
     def _button(self, text: str, name: str, step: int) -> QToolButton:
-        button = QToolButton(text=text, autoRepeat=True, toolTip=name, accessibleName=name)
+        button = QToolButton()
+        button.setText(text)
+        button.setAutoRepeat(True)
+        button.setToolTip(name)
+        button.setAccessibleName(name)
         button.clicked.connect(lambda: self.go_to(self._first + step * self._size))
         return button

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QLineEdit,
-    QPushButton,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -24,6 +23,7 @@ from PySide6.QtWidgets import (
 from core.plots.listing import Group, list_groups
 from gui.diagnostics.parameter_rows import FOLD, HEALTH, NAME, Index, ParameterRows
 from gui.document import Document
+from gui.widgets import link_button
 
 _INDENT = 14
 _UNFOLDED_ROWS = 16  # a list that would be no longer than this starts unfolded
@@ -45,8 +45,8 @@ class ParameterList(QWidget):
         self.filter.setToolTip("Part of a name, or several with commas between them")
         self.worst_first = QCheckBox("Worst first")
         self.worst_first.setToolTip("Order by the verdict, then by R-hat and effective draws")
-        self.all_button = QPushButton("All", flat=True, toolTip="Plot every parameter")
-        self.none_button = QPushButton("None", flat=True, toolTip="Untick every parameter")
+        self.all_button = link_button("All", "Plot every parameter")
+        self.none_button = link_button("None", "Untick every parameter")
         self.table = _RowsView(self.rows)
 
         row = QHBoxLayout()

@@ -16,7 +16,8 @@ class SelectionControls(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.drop = QSpinBox(keyboardTracking=False, singleStep=100, suffix=" draws")
+        self.drop = QSpinBox(singleStep=100, suffix=" draws")
+        self.drop.setKeyboardTracking(False)
         self.drop.setGroupSeparatorShown(True)
         self.drop.setAccessibleName("Drop each chain's first draws")
         self.drop.setToolTip("Leave out the start of each chain, if it had not yet settled")
@@ -67,7 +68,9 @@ class SelectionControls(QWidget):
             button.deleteLater()
         del self.chains[count:]
         for number in range(len(self.chains), count):
-            button = QToolButton(checkable=True, text=str(number + 1))
+            button = QToolButton()
+            button.setCheckable(True)
+            button.setText(str(number + 1))
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setProperty("chip", True)
             button.setAccessibleName(f"Use chain {number + 1}")

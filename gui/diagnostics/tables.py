@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
     QHBoxLayout,
-    QPushButton,
     QStackedLayout,
     QVBoxLayout,
     QWidget,
@@ -24,7 +23,7 @@ from gui.diagnostics.parameter_rows import CONCERNS
 from gui.diagnostics.text_table import Contents, TextTable
 from gui.document import Document
 from gui.plots.saving import TABLES, ask_path
-from gui.widgets import Placeholder, ViewBar, dot_icon
+from gui.widgets import Placeholder, ViewBar, dot_icon, link_button
 
 _CHAIN_TOOLTIPS = {
     "chain": "Each chain started from its own place.",
@@ -50,13 +49,15 @@ class TablesPanel(QWidget):
         self.bar.addTab("Chains")
         self.summary = TextTable("Summary")
         self.chains = TextTable("The sampler's figures for each chain")
-        self.full = QCheckBox("More", toolTip="Add the mad, the HPDI and every Monte Carlo error")
-        self.prob = QDoubleSpinBox(minimum=1, maximum=99.9, decimals=1, keyboardTracking=False)
+        self.full = QCheckBox("All figures")
+        self.full.setToolTip("Add the mad, the HPDI and every Monte Carlo error")
+        self.prob = QDoubleSpinBox(minimum=1, maximum=99.9, decimals=1)
+        self.prob.setKeyboardTracking(False)
         self.prob.setSuffix("% interval")
         self.prob.setAccessibleName("Interval width")
         self.prob.setToolTip("How much of the posterior each interval holds, here and in the plots")
-        self.copy_button = QPushButton("Copy", flat=True, accessibleName="Copy the table")
-        self.save_button = QPushButton("Save…", flat=True, accessibleName="Save the summary")
+        self.copy_button = link_button("Copy", "Copy the selected rows, or the whole table")
+        self.save_button = link_button("Save…", "Save the summary as CSV, Markdown or LaTeX")
         self._waiting = Placeholder()
         self._arrange()
 

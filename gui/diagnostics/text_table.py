@@ -141,7 +141,8 @@ class TextTable(QTableView):
     def copy(self) -> None:
         """The selected rows or, with none selected, all of them."""
         contents, order = self.rows.contents, self.rows.order
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         chosen = sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
         columns = range(len(contents.header))
         rows = [

@@ -11,7 +11,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from core.errors import InputError
 from core.plots.collections import every_figure, run_frames
@@ -24,7 +24,7 @@ from gui.diagnostics.options import OptionsRow
 from gui.diagnostics.pager import Pager
 from gui.document import Document
 from gui.plots import FigureView
-from gui.widgets import ElidedLabel, ViewBar, plain_tooltip
+from gui.widgets import ElidedLabel, ViewBar, link_button, plain_tooltip
 
 _ON_REQUEST = "rstar"
 _JOB, _LONG_JOB = "diagnostics.plot", "long.rstar"
@@ -49,9 +49,9 @@ class ViewsPanel(QWidget):
         self._next_frame = QTimer(self, singleShot=True)
 
         self.bar = ViewBar()
-        self.save_button = QPushButton("Save…", flat=True, accessibleName="Save this view")
-        self.enlarge_button = QPushButton("Enlarge", flat=True, checkable=True)
-        self.enlarge_button.setToolTip("Give the plot the room of the table and the findings")
+        self.save_button = link_button("Save…", "Save this view, one plot of it, or every plot")
+        self.enlarge_button = link_button("Enlarge", "Hide the table and the findings for now")
+        self.enlarge_button.setCheckable(True)
         self.hint = ElidedLabel(style="muted")
         self.pager = Pager()
         self.view = FigureView(name="Diagnostic plots")

@@ -163,5 +163,5 @@ def _paint(
         painter.fillRect(QRectF(0, 0, across, down), look.colour("paper"))
     width, height = (cm * page.units_per_cm for cm in page.size_cm(figure))
     painter.scale(across / width, across / width)
-    frames = [panel and frame(panel) for panel in figure.panels]
+    frames = [frame(panel) if panel else None for panel in figure.panels]
     paint_figure(painter, lay_out(figure, frames, width, height, look), look)

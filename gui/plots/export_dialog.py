@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QBrush, QImage, QPainter, QPaintEvent
@@ -26,7 +27,7 @@ from core.plots.figure import Figure
 from core.plots.selection import panel_name, relabelled, single_panel, standing_alone
 from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem, save_figure, save_figures
-from gui.plots.page import CM_PER_INCH, PRESETS, Page
+from gui.plots.page import CM_PER_INCH, PRESETS, Background, Page
 from gui.plots.saving import ask_folder, ask_path, tell
 from gui.theme import colour
 from gui.widgets import Message, label, primary
@@ -85,7 +86,7 @@ class ExportDialog(QDialog):
         self.auto_height.setToolTip("Let the number of rows set the height")
         self.dpi = QSpinBox(minimum=36, maximum=2400, singleStep=50, suffix=" dpi")
         self.font_size = QDoubleSpinBox(minimum=4, maximum=48, decimals=1, suffix=" pt")
-        self.background = _choice(["Light", "Dark", "Transparent"])
+        self.background = _choice(map(str.capitalize, get_args(Background)))
         self.title, self.x_label, self.y_label = (
             QLineEdit(placeholderText="As on the plot") for _ in range(3)
         )
@@ -156,8 +157,7 @@ class ExportDialog(QDialog):
             self.dpi.value(),
             self.font_size.value(),
         )
-        backgrounds = ("light", "dark", "transparent")
-        return replace(page, background=backgrounds[self.background.currentIndex()])
+        return replace(page, background=get_args(Background)[self.background.currentIndex()])
 
     def chosen_figure(self) -> Figure:
         assert self._figure is not None

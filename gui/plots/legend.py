@@ -67,7 +67,7 @@ def _paint_swatch(painter: QPainter, mark: Mark, box: QRectF, look: Look) -> Non
         if fill:
             painter.fillRect(box, look.colour(mark.colour, fill))
         if mark.width:
-            dash = getattr(mark, "dash", "solid")
+            dash = "solid" if isinstance(mark, marks.Steps) else mark.dash
             width = min(max(mark.width, 2.0), 4.0)
             painter.setPen(look.pen(mark.colour, width, max(mark.alpha, 0.7), dash))
             level = box.top() if fill else centre.y()

@@ -41,12 +41,12 @@ class Lettering:
             self._widths[text] = max(map(self._metrics.horizontalAdvance, _lines(text)))
         return self._widths[text]
 
-    def elide(
-        self, text: str, room: float, where: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle
-    ) -> str:
-        """By default it cuts the middle, since the levels of a group differ only at their ends."""
+    def elide(self, text: str, room: float) -> str:
+        """A sentence loses its end, but a name its middle: levels often differ only at the end."""
         if self.width(text) <= room:
             return text
+        is_name = text[-1:] in "]0123456789" or " " not in text
+        where = Qt.TextElideMode.ElideMiddle if is_name else Qt.TextElideMode.ElideRight
         return self._metrics.elidedText(" ".join(_lines(text)), where, room)
 
     def wrap(self, text: str, room: float) -> list[str]:

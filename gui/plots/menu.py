@@ -17,7 +17,6 @@ from core.plots.numbers import numbers_of
 from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem
 from gui.plots.export_dialog import ExportDialog
-from gui.plots.gif import save_gif
 from gui.plots.page import Page
 from gui.plots.saving import GIF, TABLES, ask_path, tell
 from gui.theme import is_dark
@@ -138,6 +137,8 @@ class PlotMenu(QObject):
             self._work(str(path), work, lambda _: tell(self._view, f"Saved {path.name}."))
 
     def _save_animation(self) -> None:
+        from gui.plots.gif import save_gif
+
         view, animation = self._view, self._view.animation
         if animation and (path := ask_path(view, "Save as GIF", file_stem(view.figure), GIF)):
             tell(view, f"Drawing {path.name}…")

@@ -7,6 +7,7 @@ from typing import Literal
 
 from core.plots.figure import Figure
 
+Background = Literal["light", "dark", "transparent"]
 CM_PER_INCH = 2.54
 FONT_PIXELS = 12
 
@@ -19,7 +20,7 @@ class Page:
     height_cm: float | None = None
     dpi: int = 300
     font_pt: float = 9.0
-    background: Literal["light", "dark", "transparent"] = "light"
+    background: Background = "light"
     compact: bool = False
 
     @property

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 
 from core.cancel import checkpoint
@@ -85,15 +85,20 @@ def _paint_message(painter: QPainter, box: QRectF, message: str, look: Look) -> 
 def _paint_heading(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
     panel, area = placed.panel, placed.area
     foot = area.top() - placed.legend.height - 3
-    title = look.strong.elide(panel.title, area.width())
+    title = look.strong.elide(panel.title, placed.cell.width() - 4)
+    taken = look.strong.width(title)
     if title:
         look.strong.use(painter, look.colour("ink"))
-        look.strong.draw(painter, area.left(), foot, title, "left", "bottom")
-    room = area.width() - (look.strong.width(title) + 10 if title else 0)
-    if panel.note and room > min(60, look.small.width(panel.note)):
+        left = min(area.left(), placed.cell.right() - taken - 2)
+        look.strong.draw(painter, left, foot, title, "left", "bottom")
+    note, room = panel.note, area.width() - (taken + 10 if title else 0)
+    while look.small.width(note) > room and " · " in note:
+        note = note.rpartition(" · ")[0]
+    if note and room > min(100, look.small.width(note)):
         look.small.use(painter, look.colour("muted"))
-        note = look.small.elide(panel.note, room, Qt.TextElideMode.ElideRight)
-        look.small.draw(painter, area.right(), foot, note, "right", "bottom")
+        look.small.draw(
+            painter, area.right(), foot, look.small.elide(note, room), "right", "bottom"
+        )
     paint_legend(painter, placed.legend, area.left(), foot + 3, look)
 
 
@@ -135,9 +140,10 @@ def _paint_level_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> N
             letters.draw(painter, x, top, text, "centre")
     if axis.label:
         letters.use(painter, look.colour("ink"))
-        label = letters.elide(axis.label, area.width() + 16)
+        label = letters.elide(axis.label, cell.width() - 4)
         foot = area.bottom() + placed.depth - 4
-        letters.draw(painter, area.center().x(), foot, label, "centre", "bottom")
+        x = min(area.center().x(), cell.right() - letters.width(label) / 2 - 2)
+        letters.draw(painter, x, foot, label, "centre", "bottom")
 
 
 def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> None:

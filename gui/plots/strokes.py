@@ -58,7 +58,8 @@ def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> 
         pen = QPen(pen)
         pen.setWidthF(pen.widthF() * 0.6)
     painter.setPen(pen)
-    piece = _PIECE if jagged and look.medium == "image" else len(x)
+    is_wide = look.medium == "image" and pen.widthF() * painter.deviceTransform().m11() > 1
+    piece = _PIECE if jagged and is_wide else len(x)
     for start in range(0, len(x) - 1, piece):
         painter.drawPolyline(polygon(x[start : start + piece + 1], y[start : start + piece + 1]))
 
@@ -111,8 +112,9 @@ def draw_points(
     fields[:, 0], fields[:, 1] = x, y
     fields[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
     fragments = _primitives(QPainter.PixmapFragment, fields)
+    first, count = fragments.drawargs()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.drawPixmapFragments(*fragments.drawargs(), stamp)
+    painter.drawPixmapFragments(first, count, stamp)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
 
@@ -50,7 +50,7 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         drawing = inline_svg(to_svg(figure), f"figure{next(numbers)}-")
         return tag("figure", drawing, tag("figcaption", caption) if caption else "")
 
-    sections = [
+    sections: list[tuple[str, Sequence[str]]] = [
         *([] if verdict.ok else [("", [_verdict(verdict)])]),
         *_model_sections(project, fit),
         ("The engine", [facts(settings_list(whole)), *(tag("p", note) for note in fit.notes)]),

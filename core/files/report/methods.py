@@ -11,6 +11,7 @@ from core.diagnostics.findings import Verdict, rhat_text
 from core.diagnostics.summary import Summary
 from core.engines import ENGINES
 from core.fit import Fit
+from core.marginals import Masses
 
 _WAYS = {
     "exact": "The posterior was found in closed form, from the model's conjugate structure",
@@ -29,18 +30,16 @@ def settings_list(fit: Fit) -> list[tuple[str, str]]:
     settings, chains = fit.settings, fit.is_markov
     starts = ", ".join(f"{name} = {value:g}" for name, value in settings.init.items())
     grids = "; ".join(
-        f"{name}: {len(points):,} points from {points[0]:.6g} to {points[-1]:.6g}"
-        for name, marginal in fit.marginals.items()
-        if fit.engine == "grid"
-        and fit.quantities[fit.columns[name]].is_parameter
-        and len(points := getattr(marginal, "points", ()))
+        f"{name}: {len(each.points):,} points from {each.points[0]:.6g} to {each.points[-1]:.6g}"
+        for name, each in fit.marginals.items()
+        if isinstance(each, Masses) and fit.quantities[fit.columns[name]].is_parameter
     )
     evidence = fit.log_marginal_likelihood
     pairs = {
         "Engine": ENGINES[fit.engine].title,
         "Observations": settings.prior_only and "ignored: this is the prior",
         "Chains": chains and _chains(fit),
-        "Grid": grids,
+        "Grid": fit.engine == "grid" and grids,
         "Proposal sd": fit.engine == "metropolis" and settings.step,
         "Target acceptance": fit.engine == "nuts" and settings.target_accept,
         "Greatest tree depth": fit.engine == "nuts" and settings.max_depth,
