@@ -154,8 +154,8 @@ def _first_frames(
     best, spread = summits[0], spread_of(candidates)[free]
     level = np.all(np.abs(best.slopes) < 1e-3 * np.max(np.abs(best.axes) / spread[:, None], axis=0))
     if not density.proper and not best.is_peak and level and np.max(best.sds / spread) > 1e6:
-        raise _runaway(density.names[free[np.argmax(best.sds / spread)]])
-    rivals = [summit for summit in summits if summit.height > best.height - _RIVAL]
+        raise _runaway(density, free[np.argmax(best.sds / spread)])
+    rivals = [summit for summit in summits if summit.height >= best.height - _RIVAL]
     sds = np.array([s.sds if s.is_peak else np.minimum(s.sds, spread) for s in rivals])
     peaks = np.array([summit.point for summit in rivals])
     promising = candidates[heights > best.height - _RIVAL][:, free]
@@ -227,7 +227,7 @@ def _extent(
     is_clipped = False
     for end, spills in ((0, masses[0] > 1e-5), (1, masses[-1] > 1e-5)):
         if spills and not np.isfinite(stretch.from_real(np.array([-np.inf, np.inf])[end])):
-            raise _runaway(density.names[column])
+            raise _runaway(density, column)
         is_clipped |= bool(spills)
     # A cell that was empty at its middle may have a wall inside it, and mass beyond.
     first -= bool(first and masses[first - 1] == 0)
@@ -249,7 +249,13 @@ def _extent(
     return Extent(stretch, frame, values, below, bool(np.any(close - far > 0.3)), is_clipped)
 
 
-def _runaway(name: str) -> Refusal:
+def _runaway(density: Density, column: int) -> Refusal:
+    name = density.names[column]
+    if density.proper:
+        return Refusal(
+            f"No range was found for {name} that holds the posterior.",
+            "Look for an extreme number in the priors, or give the grid its ranges.",
+        )
     return Refusal(
         f"The posterior of {name} does not die away, so no grid can hold it.",
         f"Give {name} a proper prior, such as a Normal.",

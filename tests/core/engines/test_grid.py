@@ -190,3 +190,9 @@ def test_a_large_grid_works_in_stages_and_can_be_cancelled():
     stop.set()
     with stopped_by(stop), pytest.raises(Cancelled):
         run.advance()
+
+
+def test_a_density_lost_in_rounding_is_refused(fitted):
+    text = "r = 33; r ~ Binomial(50, q); q ~ Beta(1e300, 1.7); t ~ Normal(0, 1 + k); k ~ Bernoulli(0.5)"
+    with pytest.raises(Refusal, match="extreme number"):
+        fitted(text, "grid")
