@@ -18,7 +18,12 @@ _POINTS = 1_000_000
 _VALUES = 8_000_000
 _NEGLIGIBLE = 1e-12  # of the heaviest mass
 _SCORES = np.linspace(-7, 7, 4001)  # standard Normal scores, at which quantiles are tabled
-_BIN_EDGES = special.ndtr(np.linspace(-5, 5, 201))
+# The mass below each bin's edge. Values made from several parameters fall less regularly than those
+# made from one, and fine bins would show that as spikes.
+_FINE_BINS = special.ndtr(np.linspace(-5, 5, 201))
+_BROAD_BINS = special.ndtr(
+    np.concatenate([[-5, -3.4, -2.9], np.linspace(-2.55, 2.55, 29), [2.9, 3.4, 5]])
+)
 _MOST_DEFINED_VALUES = 20_000_000  # past this, definitions are summarised from the draws
 _FEW_VALUES = 32
 
@@ -132,6 +137,7 @@ def definition_marginals(
     marginals: dict[str, Marginal] = {}
     values, budget = bind_points(model, points), _MOST_DEFINED_VALUES
     counts = {p.node for p in model.parameters if p.quantities[0].discrete}
+    bins = _FINE_BINS if points.shape[1] == 1 else _BROAD_BINS
     for result in model.results:
         cost = len(points) * len(result.quantities)
         if result.quantities[0].is_parameter or cost > budget:
@@ -145,18 +151,18 @@ def definition_marginals(
             finite = np.isfinite(column)
             if weights[finite].sum() > 0.999:
                 discrete = of_counts or quantity.discrete
-                marginals[quantity.name] = _binned(column[finite], weights[finite], discrete)
+                marginals[quantity.name] = _binned(column[finite], weights[finite], discrete, bins)
     return marginals
 
 
-def _binned(values: Array, weights: Array, discrete: bool) -> Masses:
+def _binned(values: Array, weights: Array, discrete: bool, bins: Array) -> Masses:
     points, places = np.unique(values, return_inverse=True)
     whole = Masses(points, np.bincount(places, weights) / weights.sum())
     if discrete or len(points) <= _FEW_VALUES:
         return whole
     below = np.cumsum(whole.masses) - whole.masses / 2
-    edges, first = np.unique(np.interp(_BIN_EDGES, below, points), return_index=True)
+    edges, first = np.unique(np.interp(bins, below, points), return_index=True)
     if len(edges) < 2:
         return whole
-    masses = np.diff(np.concatenate([[0], _BIN_EDGES[first[1:-1]], [1]]))
+    masses = np.diff(np.concatenate([[0], bins[first[1:-1]], [1]]))
     return Masses((edges[1:] + edges[:-1]) / 2, masses, edges, np.array([whole.mean, whole.sd]))

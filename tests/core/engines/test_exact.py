@@ -85,6 +85,14 @@ def test_weighted_points_give_a_probability_to_five_places(fitted, engine):
 
 
 @pytest.mark.parametrize("engine", ["exact", "grid"])
+def test_a_definition_of_two_parameters_has_a_smooth_density(fitted, engine):
+    gap = fitted("a ~ Normal(0, 3); b ~ Normal(0, 4); gap = a - b", engine).marginals["gap"]
+    x, truth = np.linspace(-14, 14, 200), stats.norm(0, 5)
+    assert gap.density(x) == pytest.approx(truth.pdf(x), abs=0.05 * truth.pdf(0))
+    assert gap.interval(0.89) == pytest.approx(truth.interval(0.89), 0.01)
+
+
+@pytest.mark.parametrize("engine", ["exact", "grid"])
 def test_weighted_points_cover_two_parameters(fitted, engine):
     text = "x = 1; y = 2; x ~ Normal(a, 1); y ~ Normal(b, 1); c(a, b) ~ Normal(0, 1)"
     rows, weights = weighted_points(fitted(text, engine))

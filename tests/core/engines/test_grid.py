@@ -193,6 +193,6 @@ def test_a_large_grid_works_in_stages_and_can_be_cancelled():
 
 
 def test_a_density_lost_in_rounding_is_refused(fitted):
-    text = "r = 33; r ~ Binomial(50, q); q ~ Beta(1e300, 1.7); t ~ Normal(0, 1 + k); k ~ Bernoulli(0.5)"
+    text = "r = 3; r ~ Binomial(9, q); q ~ Beta(1e300, 2); t ~ Normal(k, 1); k ~ Bernoulli(0.5)"
     with pytest.raises(Refusal, match="extreme number"):
         fitted(text, "grid")
