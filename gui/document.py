@@ -40,6 +40,7 @@ class Document(QObject):
 
     about_to_be_replaced = Signal()
     replaced = Signal()  # another example, file or project was opened; follows the signals below
+    renamed = Signal()
     text_changed = Signal()
     table_changed = Signal()
     model_changed = Signal()  # `model` or `error` was rebuilt
@@ -101,6 +102,8 @@ class Document(QObject):
         self._assessor = Assessor(self.jobs, self)
         self._assessor.assessed.connect(self._take_assessment)
         self._selection_is_new = False
+        self._example_names: set[str] = set()
+        self._chosen_settings: set[str] = set()  # by the user, even if no different
         self._built_from: tuple[str, Table | None] | None = None
         self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._typing_pause.timeout.connect(self.rebuild)
@@ -119,6 +122,7 @@ class Document(QObject):
         self.about_to_be_replaced.emit()
         self.jobs.cancel_all()
         self.example, self.path = example, path
+        self._example_names, self._chosen_settings = set(), set()
         self.model = self.error = self._built_from = None
         self.set_fit(None)
         self.text_document.setPlainText(text)
@@ -193,8 +197,27 @@ class Document(QObject):
             self.model, self.error = None, outcome
         else:
             self.model, self.error = outcome, None
+            self._leave_example_behind(outcome)
         self._built_from = text, table
         self.model_changed.emit()
+
+    def _leave_example_behind(self, model: Model) -> None:
+        """A model typed over an example must not inherit its name, its engine or its ailment."""
+        if self.example is None:
+            return
+        names = {each.name for each in (*model.parameters, *model.likelihoods)}
+        if model.text == self.example.text:
+            self._example_names = names
+        elif self._example_names and 2 * len(names & self._example_names) < len(names):
+            inherited = {
+                name: default
+                for name, default in vars(Settings()).items()
+                if name not in self._chosen_settings
+                and getattr(self.settings, name) == getattr(self.example.window_settings, name)
+            }
+            self.example = None
+            self.update_settings(**inherited)
+            self.renamed.emit()
 
     # Settings
 
@@ -205,6 +228,7 @@ class Document(QObject):
             self.settings_changed.emit()
 
     def update_settings(self, **changes: Any) -> None:
+        self._chosen_settings.update(changes)
         self.set_settings(replace(self.settings, **changes))
 
     def set_prob(self, prob: float) -> None:

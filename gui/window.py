@@ -134,7 +134,7 @@ class MainWindow(QMainWindow):
         document.message_posted.connect(self.notices.post)
         for moved_on in (document.replaced, document.text_changed, document.settings_changed):
             moved_on.connect(self.notices.message.clear)
-        for changed in (document.modified_changed, document.replaced, self.saving.saved):
+        for changed in (document.modified_changed, document.replaced, document.renamed):
             changed.connect(self._show_title)
         self.control.started.connect(self._show_run)
         self.control.failed.connect(self._show_failure)

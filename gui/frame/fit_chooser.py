@@ -32,6 +32,7 @@ class FitChooser(QToolButton):
         self.menu().aboutToShow.connect(self._fill_menu)
         document.fit_changed.connect(self._refresh)
         document.kept_changed.connect(self._refresh)
+        document.renamed.connect(self._refresh)
         self._refresh()
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
+from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from core.errors import InputError
@@ -43,8 +43,6 @@ def stamp_of(path: Path | None) -> tuple[int, int] | None:
 
 
 class Saving(QObject):
-    saved = Signal()
-
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(window)
         self._document, self._window = document, window
@@ -124,12 +122,12 @@ class Saving(QObject):
         self._all_was_saved = complete
         if complete:
             document.path = path
+            document.renamed.emit()
             self._note_stamp()
             if revision == document.revision:
                 document.set_modified(False)
         else:
             document.post(f"{path.name} holds the text alone. Save a project to keep the rest.")
-        self.saved.emit()
 
     def _fail(self, error: InputError) -> None:
         self._document.post(str(error), "bad")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from core import running
 from core.errors import Edit
 from core.running import fit_model
+from core.settings import Settings
 from gui.frame import pace
 from gui.plots import FigureView
 
@@ -181,3 +182,18 @@ def test_closing_mid_run_ends_the_workers(qtbot, window, press):
     start_a_long_run(qtbot, window, press)
     window.document.set_modified(False)
     assert window.close() and window.document.jobs.close(30)
+
+
+def test_a_model_typed_over_an_example_leaves_its_name_and_settings_behind(window, press, settle):
+    document = window.document
+    window.files.open_example("step_too_large")
+    settle(document)
+    document.set_text(document.text + "\nextra ~ Normal(0, 1)")
+    settle(document)
+    assert document.settings.step and "step_too_large" in window.windowTitle()
+    document.update_settings(seed=3)
+    document.set_text("y = [1, 2, 4]\ny ~ Normal(mu, s)\nmu ~ Normal(0, 9)\ns ~ Exponential(1)")
+    press("run")
+    settle(document)
+    assert document.fit.engine == "nuts" and document.settings == Settings(seed=3)
+    assert window.windowTitle().startswith("Untitled")
