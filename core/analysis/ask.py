@@ -48,7 +48,7 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
             f"Pick one by its label, or sum them up, as in mean({text}).",
         )
     is_event = _is_event(fit, text, node)
-    if not is_event and all(quantity.name in fit.columns for quantity in quantities):
+    if not is_event and all(_is_parameter(fit, each.name) for each in quantities):
         return [result_of(fit, quantity.name) for quantity in quantities]
     sample = points_of(fit, [node])
     if node.size > 1:
@@ -63,12 +63,21 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
     ]
 
 
+def _is_parameter(fit: Fit, name: str) -> bool:
+    return name in fit.columns and fit.quantities[fit.columns[name]].is_parameter
+
+
 def result_of(fit: Fit, name: str) -> Estimate:
     """One of the fit's own results, by the name that it is listed under."""
     column, marginal = fit.columns[name], fit.marginals.get(name)
     quantity = fit.quantities[column]
     if isinstance(marginal, Masses) and (marginal.discrete or len(marginal.points) <= MOST_STEMS):
         return Estimate(name, marginal.points, marginal.masses, (), quantity.low, quantity.high)
+    if isinstance(marginal, Masses) and not quantity.is_parameter:
+        # A definition's bins have the right mass but ragged heights, so its curve is smoothed.
+        slices = marginal.quantile((np.arange(_POINTS_EACH) + 0.5) / _POINTS_EACH)
+        masses = np.full(_POINTS_EACH, 1 / _POINTS_EACH)
+        return Estimate(name, slices, masses, (), quantity.low, quantity.high)
     sample = draws_of(fit)
     estimate = _estimate(sample, quantity, sample.column(column), False, ())
     if fit.engine == "quap" and marginal:

@@ -59,12 +59,16 @@ def rows_of(model: Model) -> NDArray[np.int64]:
 
 def with_current(kept: Mapping[str, Fit], current: Fit | None) -> dict[str, Fit]:
     """The kept fits, and the current one too unless it is among them."""
-    if current is None or any(fit.key == current.key for fit in kept.values()):
+    if current is None or any(_is_same(fit, current) for fit in kept.values()):
         return dict(kept)
     name = "This fit"
     while name in kept:
         name += "*"
     return {**kept, name: current}
+
+
+def _is_same(fit: Fit, other: Fit) -> bool:
+    return (fit.key, fit.total_draws) == (other.key, other.total_draws)
 
 
 def influential(fit: Fit) -> tuple[NDArray[np.intp], bool]:

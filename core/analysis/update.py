@@ -36,7 +36,6 @@ from core.model import Likelihood, Model
 
 _MOST_TRIALS = 100_000
 _REMEMBERED = 40
-_QUICK_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +71,8 @@ class Updating:
         value = np.atleast_1d(line.outcome.values)[position]
         word = line.outcome.labels[int(value)] if line.outcome.labels else f"{value:.4g}"
         is_censored = line.censored and np.atleast_1d(line.censored.value)[position]
-        return word + ("+" if is_censored else "")
+        is_one_outcome = all(other.name == line.name for other in self.model.likelihoods)
+        return ("" if is_one_outcome else f"{line.name}=") + word + ("+" if is_censored else "")
 
     def given(self, count: int) -> Model:
         """The model with only the first so many observations."""
@@ -180,11 +180,6 @@ class Updating:
             if values
             else outcome.example
         )
-
-    @property
-    def is_quick(self) -> bool:
-        """Whether a dozen steps take hardly longer to wait for than one."""
-        return self.source.sample_seconds < _QUICK_SECONDS
 
     def apart(self) -> Updating:
         """A copy for another thread."""

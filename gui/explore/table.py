@@ -8,9 +8,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from core.errors import InputError
 from core.files.tables import format_rows, write_rows
 from core.plots.figure import Numbers
+from gui.jobs import Jobs
 from gui.plots.saving import ask_path, tell
 from gui.widgets import plain_tooltip
 
@@ -70,8 +70,9 @@ def _aligned(column: int) -> Qt.AlignmentFlag:
 
 
 class ResultTable(QTableView):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, jobs: Jobs) -> None:
         super().__init__()
+        self._jobs = jobs
         self._rows = _Rows(self)
         self._widths: list[int] = []
         self.setModel(self._rows)
@@ -123,10 +124,13 @@ class ResultTable(QTableView):
 
     def save(self, numbers: Numbers, stem: str) -> None:
         if path := ask_path(self, "Save Table", stem, _KINDS):
-            try:
-                write_rows(path, numbers.header, numbers.rows)
-            except InputError as error:
-                tell(self.window(), str(error), "bad")
+            self._jobs.submit(
+                "save table",
+                lambda: write_rows(path, numbers.header, numbers.rows),
+                lambda _: tell(self.window(), f"Saved {path.name}."),
+                owner=self,
+                let_finish=True,
+            )
 
     def _save(self) -> None:
         self.save(self.numbers, "table")

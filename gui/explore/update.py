@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QWidget
 
 from core.analysis.ask import headline_result
 from core.analysis.garden import garden, has_garden
+from core.analysis.refit import is_quick
 from core.analysis.update import Updating, updating
 from core.errors import InputError
 from core.fit import Fit
@@ -89,7 +90,7 @@ class UpdateView(View):
         self._original, name, is_garden, example = found
         names = self._original.source.names
         self.result.offer(dict.fromkeys([*names[:_MOST_NAMES], name]), name)
-        usual = ["steps", "step"] if self._original.is_quick else ["step", "steps"]
+        usual = ["steps", "step"] if is_quick(self._original.source) else ["step", "steps"]
         self.modes.offer(["garden", *usual] if is_garden else usual)
         self.typed.setPlaceholderText(example)
         self._offer_adding(self._original.words if self._original.has_buttons else None)
@@ -150,7 +151,7 @@ class UpdateView(View):
         self._player.setVisible(self.fit is not None and self.modes.key != "steps")
 
     def _scrub(self) -> None:
-        self.refresh(let_finish=self._updating is not None and self._updating.is_quick)
+        self.refresh(let_finish=self.fit is not None and is_quick(self.fit))
 
     def _change_mode(self) -> None:
         self._pause()

@@ -18,7 +18,7 @@ from gui.document import Document
 from gui.explore.controls import Sidebar
 from gui.explore.table import ResultTable
 from gui.plots import FigureView
-from gui.widgets import Card, ElidedLabel, Message, label, plain_tooltip
+from gui.widgets import Card, ElidedLabel, Message, label, link_button, plain_tooltip
 
 T = TypeVar("T")
 _PATIENCE_MS = 300  # work that ends sooner never says that it is working
@@ -47,12 +47,17 @@ class View(QWidget):
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._slow.timeout.connect(self._status.show)
         self.plot = FigureView(name=f"{name} plot")
-        self.table = ResultTable(f"{name} table")
+        self.table = ResultTable(f"{name} table", document.jobs)
         self.message = Message()
+
+        self._export = link_button("Save…", "Save this plot as PNG, SVG or PDF")
+        self._export.clicked.connect(self.plot.menu.open_dialog)
+        self._export.hide()
 
         top = QHBoxLayout()
         top.addWidget(self.headline, 1)
         top.addWidget(self._status)
+        top.addWidget(self._export)
         sheet = Card()
         self.main = QVBoxLayout(sheet)
         self.main.setContentsMargins(14, 10, 14, 10)
@@ -126,12 +131,14 @@ class View(QWidget):
         self.headline.setText(exhibit.headline)
         self.headline.setToolTip(plain_tooltip(exhibit.headline))
         self.plot.set_figure(exhibit.figure)
+        self._export.setVisible(bool(exhibit.figure.panels))
         self.table.show_numbers(exhibit.table)
         self.message.show_message(" ".join(filter(None, exhibit.notes)), exhibit.level)
 
     def say(self, text: str) -> None:
         """In place of any answer."""
         self.exhibit = None
+        self._export.hide()
         self.headline.clear()
         self.headline.setToolTip("")
         self.plot.show_message(text)

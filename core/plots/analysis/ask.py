@@ -106,8 +106,9 @@ def _distribution(
         )
     drawn = shaded(estimate, lambda x: np.any([(a <= x) & (x <= b) for a, b in pieces], 0), label)
     ends = bounds if shading == "between" and bounds else (pieces[0][0], pieces[-1][1])
+    narrowest = min(high - low for low, high in pieces)
     for handle, end in zip(("low", "high"), ends, strict=True):
-        text = f"{end:.10g}" if shading == "between" else number(end, estimate)
+        text = f"{end:.10g}" if shading == "between" else number(end, estimate, narrowest)
         drawn.append(Rule("x", end, text, handle=handle, colour="accent", framed=False))
     panel = Panel(
         drawn,

@@ -22,17 +22,21 @@ class Exhibit:
     level: Literal["info", "caution"] = "info"  # of the notes
 
 
-def number(value: float, estimate: Estimate) -> str:
-    """A point on the estimate's scale, to the digits that its spread and its error support."""
+def number(value: float, estimate: Estimate, width: float = 0.0) -> str:
+    """A point on the estimate's scale, to the digits that its spread and its error support.
+
+    The end of an interval of some `width` always has enough of them to differ from the other end.
+    """
     if estimate.is_stems and value in estimate.masses[0]:
         return f"{value + 0.0:.6g}"
-    error = estimate.mcse if math.isfinite(estimate.mcse) else 0.0
-    return supported(value, max(error, estimate.sd / 200))
+    error = max(estimate.mcse if math.isfinite(estimate.mcse) else 0.0, estimate.sd / 200)
+    return supported(value, min(error, width / 10) if width else error)
 
 
 def span_text(intervals: Sequence[Interval], estimate: Estimate) -> str:
     return " and ".join(
-        " to ".join(dict.fromkeys(number(end, estimate) for end in ends)) for ends in intervals
+        " to ".join(dict.fromkeys(number(end, estimate, high - low) for end in (low, high)))
+        for low, high in intervals
     )
 
 

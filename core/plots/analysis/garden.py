@@ -72,10 +72,10 @@ def _tree(garden: Garden, at: int, depth: int) -> Panel:
                 replace(marble, x=x[miss], y=y[miss], symbol="ring", label=words[0]),
             ]
         alive = np.asarray(alive.reshape(-1, marbles).any(axis=1))
+    ways = counted(garden.ways[at], "way")
     return Panel(
         [*paths, *points],
-        title=_conjecture(garden, at),
-        note=counted(garden.ways[at], "way") if depth == len(garden.observed) > 0 else "",
+        title=_conjecture(garden, at) + (f": {ways}" if depth == len(garden.observed) > 0 else ""),
         x=_WHOLE,
         y=_WHOLE,
         equal_aspect=True,

@@ -57,14 +57,15 @@ def show_prediction(
         headline = _sentence(prediction, prob)
     both = [new, *([expected] if expected and not expected.is_constant else [])]
     x = marks.x_axis(of.name, [new], of.labels)
-    shared = Axis(of.name, marks.frame(both), x.ticks, integer=x.integer)
+    start, stop = marks.frame(both)
+    shared = Axis(of.name, (start, stop), x.ticks, integer=x.integer)
     first = Panel(title="The expected value", message="It has none.")
     if expected:
         first = Panel(
             [marks.shape(expected)],
             title="The expected value",
             note=f"Pr({of.name} = 1)" if new.high == 1 and new.is_stems else "",
-            x=Axis(of.name, shared.range, x.ticks),
+            x=Axis(of.name, (max(start, expected.low), min(stop, expected.high)), x.ticks),
             y=marks.y_axis(expected),
             tooltip=_EXPECTED,
         )
@@ -171,7 +172,7 @@ def _data(found: Curves, curve: Curve, colour: Colour, shift: float) -> list[Mar
         x = x + shift + rng.uniform(-0.2, 0.2, len(x)) / (len(found.curves) if shift else 1)
     if found.of.is_binary or found.of.is_ordered:
         y = y + rng.uniform(-1, 1, len(y)) * (0.025 if found.of.is_binary else 0.15)
-    size, alpha = (5.0, 0.65) if len(found.of.rows) < 300 else (3.0, 0.3)
+    size, alpha = (6.0, 0.7) if len(found.of.rows) < 300 else (3.5, 0.35)
     label = "Data" if colour == "data" else ""
     drawn: list[Mark] = [
         Points(x[~censored], y[~censored], size, colour=colour, alpha=alpha, label=label)
@@ -215,7 +216,7 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
             Segments(x[on], low[on], x[on], high[on], max(size / 3, 1), label=narrow),
             Points(x[on], mean[on], max(size * 0.8, 2), label="Mean"),
         ],
-        x=Axis("Row of the new table", integer=True),
+        x=Axis("Row of the new table", (0.4, len(x) + 0.6), integer=True),
         y=Axis(of.name, ticks=of.labels or None),
         tooltip="Each row's expected value, and the wider range of a new observation.",
     )
@@ -233,9 +234,7 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
         for row, each in enumerate(figures)
     ]
     header = [*names, f"Expected {of.name}", f"Its {width} interval", f"{width} of new ones"]
-    headline = f"{of.name} for {counted(len(x), 'row')}" + (
-        found.new.name and f" of {found.new.name}"
-    )
+    headline = f"{of.name} for {counted(len(x), 'new row')}"
     figure = Figure([panel], name="predictions", numbers=numbers)
     return Exhibit(headline, figure, Numbers(header, rows), found.notes)
 

@@ -1,7 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from core.analysis.compare import DifferentData, compare, influential_rows, on_common_rows
+from core.analysis.compare import (
+    DifferentData,
+    compare,
+    influential_rows,
+    on_common_rows,
+    with_current,
+)
 from core.analysis.loo import loo
 from core.data.table import Table
 from core.errors import Refusal
@@ -87,6 +95,13 @@ def test_an_outlier_is_found_by_its_row_in_the_table():
     assert loo(fit).unreliable == 1
     assert influential_rows(fit, table) == [9]
     assert influential_rows(fit, line_table()) == []
+
+
+def test_the_current_fit_is_listed_unless_it_is_kept_as_it_stands():
+    fit = fitted(GLOBE)
+    longer = replace(fit, chains=fit.chains * 2)
+    assert list(with_current({"kept": fit}, replace(fit))) == ["kept"]
+    assert list(with_current({"kept": fit}, longer)) == ["kept", "This fit"]
 
 
 def test_a_fit_of_the_prior_is_not_ranked():

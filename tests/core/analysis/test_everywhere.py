@@ -6,6 +6,7 @@ from threading import Event
 
 import numpy as np
 import pytest
+from hypothesis import given, reject, settings
 
 from core.analysis.check import replicate
 from core.analysis.outcomes import outcome_of
@@ -24,6 +25,7 @@ from core.plots.analysis.text import answers_text
 from core.plots.numbers import numbers_of
 from tests.core.analysis.everything import EVERYTHING
 from tests.core.analysis.fitting import GLOBE, fitted, line_fit
+from tests.core.generated_models import generated_models
 
 
 def assert_everything_shows(fit):
@@ -65,6 +67,20 @@ def test_the_reference_cases(case, case_name):
             again[:, None, ::7] < simulated[None, :, ::7]
         ).mean()
         assert abs(ranks) < 0.15
+
+
+@settings(max_examples=8)
+@given(generated_models())
+def test_generated_models_are_answered_or_told_why_not(generated):
+    try:
+        fit = fitted(*generated, draws=50, chains=2, max_depth=5)
+    except InputError:
+        reject()
+    for analysis in EVERYTHING:
+        try:
+            assert all(exhibit.figure.panels for exhibit in analysis(fit))
+        except InputError as error:
+            assert "impossible argument" in error.cause
 
 
 @pytest.mark.slow

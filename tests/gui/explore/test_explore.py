@@ -161,6 +161,18 @@ def test_predict_by_group_for_a_new_level_and_for_a_table(user, tmp_path, monkey
     )
 
 
+def test_tab_goes_down_the_form(user):
+    user.open("confounder", draws=100)
+    view = user.go("predict")
+    user.click(view.modes.buttons["values"])
+    order, widget = [], view.modes.buttons["table"]
+    while widget is not view.keep_button:
+        widget = widget.nextInFocusChain()
+        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            order.append(widget)
+    assert order == [*view.boxes.values(), view.test, view.limit, view.keep_button]
+
+
 def test_check_by_each_kind_and_recover(user):
     user.open("regression", draws=300)
     view = user.go("check")
