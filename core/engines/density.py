@@ -29,6 +29,7 @@ class _Function:
 
     def __init__(self, model: Model, outputs: list[Node]) -> None:
         self._compiled = compile_function([p.node for p in model.parameters], outputs)
+        self.cost = self._compiled.cost
         self.operations = sum(node.size for node in walk(outputs, is_data) if not node.is_data)
         self.block = min(max(_BLOCK_OPERATIONS // (self.operations + 1), 1), _BLOCK_POINTS)
 
@@ -59,7 +60,9 @@ class Density:
         self.proper = all(prior.distribution.proper for prior in model.priors)
         self._prior = rewrites.log_prior(model)
         self._likelihood = rewrites.log_likelihood(model) if self.likelihoods else literal(0)
-        self._value = _Function(model, [self._prior + self._likelihood])
+        self.node = self._prior + self._likelihood
+        self._value = _Function(model, [self.node])
+        self.cost = self._value.cost
         self.block = self._value.block  # points that take a few hundredths of a second
         self.operations = self._value.operations
 
@@ -68,13 +71,8 @@ class Density:
 
     @cached_property
     def _with_gradient(self) -> _Function:
-        target = self._prior + self._likelihood
         nodes = [parameter.node for parameter in self.model.parameters]
-        slopes = [
-            slope if slope.dim is node.dim else slope + (node - node)
-            for slope, node in zip(gradient(target, nodes), nodes, strict=True)
-        ]
-        return _Function(self.model, [target, *slopes])
+        return _Function(self.model, [self.node, *gradient(self.node, nodes)])
 
     def _masked(self, heights: Array, points: Array) -> Array:
         # The machine code trusts the bounds, so its answer outside them means nothing.

@@ -23,8 +23,9 @@ from core.engines.grid_axes import (
 )
 from core.engines.grid_checks import describe, doubts_about, finer_shape, heavy_tails, steps_in_sds
 from core.engines.layout import unknowns
+from core.engines.mesh import density_blocks
 from core.engines.points import definition_marginals, heavy_points
-from core.engines.survey import Extent, along, margin, mesh_blocks, survey
+from core.engines.survey import Extent, along, margin, survey
 from core.errors import InputError, Refusal
 from core.fit import Array, Quantity
 from core.limits import GRID_PARAMETERS, GRID_POINTS
@@ -152,8 +153,8 @@ def _weigh(
     """The posterior masses, the log of the area under prior times likelihood, and any notes."""
     heights = np.empty([len(axis.points) for axis in axes])
     flat = heights.reshape(-1)
-    for block, points in mesh_blocks([axis.points for axis in axes], density.block):
-        flat[block] = density(points)
+    for block, values in density_blocks(density, [axis.points for axis in axes]):
+        flat[block] = values
         yield block.stop / len(flat)
     notes = []
     poles = (

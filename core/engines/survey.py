@@ -8,13 +8,12 @@ follows heavy tails and densities that are infinite at a bound.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.cancel import checkpoint
 from core.engines.density import Density
+from core.engines.mesh import over_mesh
 from core.engines.real_line import RealLine, Stretch, spread_of
 from core.errors import Refusal
 from core.fit import Array
@@ -62,29 +61,6 @@ class Extent:
 
     def mass_outside(self, low: float, high: float) -> float:
         return float(1 - np.diff(np.interp([low, high], self.values, self.below))[0])
-
-
-def mesh_blocks(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, Array]]:
-    """Every combination of the axes' points, as rows, with the last axis running fastest."""
-    *outer, last = axes
-    shape = [len(axis) for axis in outer]
-    rows, height = math.prod(shape), max(size // len(last), 1)
-    for row in range(0, rows, height):
-        indices = np.unravel_index(np.arange(row, min(row + height, rows)), [1, *shape])
-        for start in range(0, len(last), size):
-            checkpoint()
-            part = last[start : start + size]
-            points = np.empty((len(indices[0]), len(part), len(axes)))
-            for column, axis in enumerate(outer):
-                points[:, :, column] = axis[indices[column + 1], None]
-            points[:, :, -1] = part
-            first, flat = row * len(last) + start, points.reshape(-1, len(axes))
-            yield slice(first, first + len(flat)), flat
-
-
-def over_mesh(function: Callable[[Array], Array], axes: Sequence[Array], block: int) -> Array:
-    heights = np.concatenate([function(points) for _, points in mesh_blocks(axes, block)])
-    return heights.reshape([len(axis) for axis in axes])
 
 
 def along(values: Array, axis: int, axes: int) -> Array:
