@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QWidget
 
 from core.plots.kinds import Option
-from gui.widgets import plain_tooltip
+from gui.widgets import label, plain_tooltip
 
 
 class OptionsRow(QWidget):
@@ -26,6 +26,8 @@ class OptionsRow(QWidget):
             control = self.controls[option.name]
             control.setAccessibleName(option.label)
             control.setToolTip(plain_tooltip(option.tooltip))
+            if option.choices:
+                row.addWidget(label(option.label, "muted"))
             row.addWidget(control)
         self._hide_unneeded()
 

@@ -18,6 +18,7 @@ from gui.widgets import plain_tooltip
 
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 20
+_NARROWEST_NAMES = 96
 
 
 @dataclass(frozen=True)
@@ -125,13 +126,14 @@ class TextTable(QTableView):
 
     def show_contents(self, contents: Contents) -> None:
         """Columns only ever widen while the figures change, so that the table holds still."""
-        if contents.header != self.rows.contents.header:
+        old = self.rows.contents
+        if (contents.header, contents.rows) != (old.header, old.rows):
             self._needed = [0] * len(contents.header)
         self.rows.set_contents(contents)
         measure = self.fontMetrics().horizontalAdvance
         for column, heading in enumerate(contents.header):
             cells = (contents.cell(row, column) for row in self.rows.order[:_MEASURED_ROWS])
-            needed = max(map(measure, (heading, *cells))) + (16 if column else 40)
+            needed = max(map(measure, (heading, *cells))) + (11 if column else 34)
             self._needed[column] = min(max(needed, self._needed[column]), 200)
         self._share_width()
 
@@ -156,9 +158,13 @@ class TextTable(QTableView):
         self._share_width()
 
     def _share_width(self) -> None:
-        spare = max(self.viewport().width() - sum(self._needed), 0)
+        """Long names give way to the figures."""
+        spare = self.viewport().width() - sum(self._needed)
         for column, needed in enumerate(self._needed):
-            self.setColumnWidth(column, needed + spare // len(self._needed))
+            width = needed + max(spare, 0) // len(self._needed)
+            if column == 0 and spare < 0:
+                width = max(needed + spare, min(needed, _NARROWEST_NAMES))
+            self.setColumnWidth(column, width)
 
     def _sort_by_current(self) -> None:
         header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)

@@ -163,11 +163,10 @@ class ViewsPanel(QWidget):
     def _take_kind(self, kind: PlotKind) -> None:
         self.kind, self._asked = kind, None
         self._zoom.clear()
-        self.hint.setText(kind.tooltip)
-        self.hint.setToolTip(plain_tooltip(kind.tooltip))
         if kind.name not in self.options:
             row = self.options[kind.name] = OptionsRow(kind.options)
             row.changed.connect(self.view.reset_view)
+            row.changed.connect(self._show_hint)
             row.changed.connect(self._redraw)
             self._options_row.insertWidget(1, row)
             chain = [self.save_button, *row.controls.values()]
@@ -175,6 +174,16 @@ class ViewsPanel(QWidget):
                 QWidget.setTabOrder(before, after)
         for name, row in self.options.items():
             row.setVisible(name == kind.name)
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        """Options may make the view into another kind, which has a hint of its own."""
+        assert self.kind is not None
+        chosen = self.options[self.kind.name].values().items()
+        twins = (each for each in KINDS.values() if each.module == self.kind.module)
+        kind = next((k for k in twins if k.preset and k.preset.items() <= chosen), self.kind)
+        self.hint.setText(kind.tooltip)
+        self.hint.setToolTip(plain_tooltip(kind.tooltip))
 
     def _choose(self, place: int) -> None:
         self.show_kind(self._kinds[place].name)

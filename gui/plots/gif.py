@@ -48,7 +48,7 @@ def save_gif(
 
     # One palette for all the frames, or flat colours would flicker.
     samples = np.concatenate([picture_of(drawn[at]) for at in (len(drawn) // 4, -1)])
-    palette = _palette(samples.reshape(-1, 3))
+    palette = _palette(samples.reshape(-1, 3)[::7])
     frames: dict[int, Frame] = {}
     pictures = [
         picture_of(_steadied(figure, frames)).quantize(palette=palette, dither=Image.Dither.NONE)

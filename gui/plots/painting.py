@@ -154,7 +154,8 @@ def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) ->
         letters.draw(painter, x, y, text, "right", "middle")
     if axis.label:
         letters.use(painter, look.colour("ink"))
-        label = letters.elide(axis.label, cell.height() - 4)
+        is_said = axis.label == placed.panel.title and letters.width(axis.label) > area.height()
+        label = letters.elide("Value" if is_said else axis.label, cell.height() - 4)
         half = letters.width(label) / 2
         y = min(max(area.center().y(), cell.top() + half + 2), cell.bottom() - half - 2)
         _paint_turned(painter, cell.left() + letters.height / 2, y, -90, label, "centre", look)

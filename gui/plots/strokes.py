@@ -17,7 +17,6 @@ from gui.plots.look import Look
 
 Array = NDArray[np.float64]
 _JAGGED_INK = 2_500.0  # pixels travelled up and down
-_PIECE = 12
 _STAMPED_FROM = 48
 _CORNERS = {
     "square": ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
@@ -45,7 +44,7 @@ def unbroken(*coordinates: Array) -> Iterator[tuple[Array, ...]]:
 
 def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
     """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
-    jagged = len(x) > 4 * _PIECE and np.abs(y[1:] - y[:-1]).sum() > _JAGGED_INK
+    jagged = len(x) > 48 and np.abs(y[1:] - y[:-1]).sum() > _JAGGED_INK
     if jagged and look.on_screen:
         hairline = QPen(pen)
         hairline.setWidth(0)
@@ -57,11 +56,11 @@ def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> 
     if jagged:
         pen = QPen(pen)
         pen.setWidthF(pen.widthF() * 0.6)
-    painter.setPen(pen)
-    is_wide = look.medium == "image" and pen.widthF() * painter.deviceTransform().m11() > 1
-    piece = _PIECE if jagged and is_wide else len(x)
-    for start in range(0, len(x) - 1, piece):
-        painter.drawPolyline(polygon(x[start : start + piece + 1], y[start : start + piece + 1]))
+    if jagged and look.medium == "image" and pen.widthF() * painter.deviceTransform().m11() > 1:
+        draw_segments(painter, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]]), pen, look)
+    else:
+        painter.setPen(pen)
+        painter.drawPolyline(polygon(x, y))
 
 
 def fill_between(painter: QPainter, x: Array, low: Array, high: Array, colour: QColor) -> None:

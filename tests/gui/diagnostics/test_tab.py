@@ -240,6 +240,10 @@ def test_options_and_zoom_rebuild_the_plot(qtbot, desk):
     qtbot.keyClick(tab.views.options["trace"].controls["layout"], Qt.Key.Key_Down)
     tab.rest()
     assert len(view.figure.panels) == 8
+    choose(qtbot, tab.views.bar, "Ranks")
+    qtbot.keyClick(tab.views.options["trank"].controls["form"], Qt.Key.Key_Down)
+    tab.rest()
+    assert "band" in tab.views.hint.text()
 
 
 def test_r_star_is_worked_out_on_request(qtbot, desk):
