@@ -20,7 +20,12 @@ from core.data.rows import HEAD_ROWS, Block, check_size, is_blank
 from core.data.table import Column, Layout, Table
 from core.data.text import quoted
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?):?", re.IGNORECASE)
+_TOTAL = r"(?:grand )?total[se]?|sum|summe|gesamt|mean|average|avg|median|mittelwert|moyenne"
+# These may be levels too (South Dakota, north, a name), so they count only below one of those.
+_FIGURE = r"s\.?[de]\.?|sem|std?\.? ?dev|std|standard (?:deviation|error)|variance|n|count|min|max"
+_SUMMARY_ROWS = re.compile(
+    rf"\0 *({_TOTAL}):? *(?:\0 *(?:{_TOTAL}|{_FIGURE}):? *)*\Z", re.IGNORECASE
+)
 
 
 class Body(NamedTuple):
@@ -81,11 +86,14 @@ def _without_last(cells: Cells) -> str:
 
 
 def _closing_remark(columns: list[Cells], lines: NDArray[np.int64]) -> str | None:
-    """The words of a last row that is a total or a footnote."""
+    """The words of a last row that is a total, a mean or the like, or a footnote."""
     last = [_last(cells) for cells in columns]
     column, words = next(((column, cell) for column, cell in enumerate(last) if cell), (0, ""))
-    if _TOTAL.fullmatch(words) and written(columns[column]).count(words) == 1:
-        return words
+    if re.fullmatch(f"(?:{_TOTAL}|{_FIGURE}):?", words, re.IGNORECASE):
+        cells = f"\0{written(columns[column])}"
+        foot = _SUMMARY_ROWS.search(cells, max(len(cells) - 500, 0))
+        if foot and not re.search(rf"\0 *{foot[1]}:? *\0", cells[: foot.start() + 1]):
+            return words
     is_set_apart = lines[-1] > lines[-2] + 1
     if is_number(words) or not is_blank(last[column + 1 :]):
         return None

@@ -160,6 +160,16 @@ def _as_numbers(
     is_read = np.array([m is not None and not math.isnan(m) for m in meanings], bool)
     is_truth = is_read & np.array([w.lower() in TRUTH or w in ("T", "F") for w in words], bool)
     is_percent = is_read & np.array([word.endswith("%") for word in words], bool)
+    percent_rows = odd_rows[is_percent[codes]]
+    if 2 * len(percent_rows) > np.count_nonzero(~np.isnan(values)):
+        is_bare = np.nan_to_num(values) != 0
+        is_bare[percent_rows] = False
+        if is_bare.any():
+            rows, items = np.flatnonzero(is_bare), cells.split("\0")
+            values[rows] = np.nan
+            bare = list(dict.fromkeys(clean(items[row]) for row in rows))
+            doubt = _stray_doubt(name, bare, rows, "percentage")
+            return Column(name, values, None, False, numbers.mark_shown(cells), doubt, cells)
     # Among measurements, T is a trace and `no` a slip; and beside 45, 45% is anyone's guess.
     for is_odd, fitting in ((is_truth, (0, 1)), (is_percent, (0,))):
         if is_odd.any() and not _holds_only(np.delete(values, odd_rows[is_odd[codes]]), fitting):
@@ -258,7 +268,9 @@ def _choose_mark(
     return written, Doubt(cause, row, choices)
 
 
-def _stray_doubt(name: str, words: list[str], rows: NDArray[np.intp]) -> Doubt:
+def _stray_doubt(
+    name: str, words: list[str], rows: NDArray[np.intp], wanted: str = "number"
+) -> Doubt:
     offered = tuple(words[:_MOST_WORDS_OFFERED])
     as_missing = Choice(
         f"Treat {', '.join(map(quoted, offered))} as missing",
@@ -273,9 +285,9 @@ def _stray_doubt(name: str, words: list[str], rows: NDArray[np.intp]) -> Doubt:
         f"--column {shlex.quote(f'{name}=text')}",
         Reading(kinds={name: "text"}),
     )
-    others = f" In all, {len(rows):,} of its cells are not numbers."
+    others = f" In all, {len(rows):,} of its cells are not {wanted}s."
     cause = (
         f"Row {rows[0] + 1:,} of the column {quoted(name)} holds {quoted(words[0])}, "
-        f"which is not a number.{others if len(rows) > 1 else ''}"
+        f"which is not a {wanted}.{others if len(rows) > 1 else ''}"
     )
     return Doubt(cause, int(rows[0]), (as_missing, as_text))

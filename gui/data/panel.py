@@ -82,7 +82,7 @@ class DataPanel(QWidget):
     def _lay_out(self) -> None:
         self.setAccessibleName("Data")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.reading_button.setText("Reading…")
+        self.reading_button.setText("Read as…")
         self.table_button.setText("Table")
         self.reading_button.setToolTip("Correct the sheet, delimiter, header row or decimal mark")
         self.reading_button.setAccessibleName("Correct how the table is read")

@@ -76,6 +76,8 @@ SAVED_AS = {
     "accounts": CLEAN.replace("-1200.25", '"($1,200.25)"'),
     "units": CLEAN.replace("wet\n", "wet\n,(cm),\n"),
     "total": CLEAN + "Total,-1048.75,2\n",
+    "mean": CLEAN + "Mean,-524.4,0.67\n",
+    "summary rows": CLEAN + "\nTotal,-1048.75,2\nAverage:,-524.4,0.67\nSD,955.8,0.58\nN,2,3\n",
     "footnote": CLEAN + "\nSource: our own survey\n",
     "decomposed accent": CLEAN.replace("è", "e\u0300"),
     "write.csv": '"","site","height","wet"\n"1","Genève",151.5,1\n"2","Bern",NA,0\n'
@@ -192,6 +194,28 @@ def test_options_correct_the_reading():
     reading = options("--delimiter : --header-row 2 --missing=-999 --column id=text")
     table = read_pasted("a:b\nid:y\n007:-999.0\n7:2\n", reading)
     assert contents(table) == {"id": ["007", "7"], "y": [None, 2]}
+
+
+@pytest.mark.parametrize(
+    ("labels", "kept"),
+    [
+        ("OH ND SD", "OH ND SD"),
+        ("OH ND SD Total", "OH ND SD"),
+        ("Average Good Average", "Average Good Average"),
+        ("Meander Ford Mean", "Meander Ford"),
+    ],
+)
+def test_a_level_is_not_taken_for_a_summary_row(labels, kept):
+    table = read_pasted("g,y\n" + "".join(f"{label},1\n" for label in labels.split()))
+    assert contents(table)["g"] == kept.split()
+
+
+def test_a_bare_number_among_percentages_is_the_cell_in_doubt(read_bytes):
+    text = "site,cover\na,5%\nb,10\nc,30%\nd,0\ne,45%\n"
+    with pytest.raises(ReadingError, match=r'Row 2 .* "10", which is not a percentage'):
+        read_bytes(text).use("cover")
+    mended = read_bytes(text, Reading(missing=("10",)))
+    assert contents(mended)["cover"] == [0.05, None, 0.3, 0, 0.45]
 
 
 def test_what_is_left_out_or_filled_in_is_noted():
