@@ -95,7 +95,9 @@ def name_some(names: Sequence[str], most: int = 3) -> str:
 
 
 def rhat_text(rhat: float) -> str:
-    return "infinite" if rhat > 1e6 else f"{rhat:,.2f}"
+    """With a third decimal where two would not show which side of a threshold it is on."""
+    text = "infinite" if rhat > 1e6 else f"{rhat:,.2f}"
+    return f"{rhat:.3f}" if text in ("1.01", "1.05") else text
 
 
 def share_text(share: float) -> str:

@@ -105,7 +105,10 @@ def _find_ridge(
     correlation = np.nan_to_num((offsets / scales).T @ (offsets / scales) / len(offsets))
     strength = np.abs(np.triu(correlation, 1))
     tight = np.argwhere(strength > _TIGHT)
-    for first, second in tight[np.argsort(-strength[tuple(tight.T)])][:_MOST_TRIED]:
+    # When a group's levels move as one, the cause is whatever else moves with them.
+    groups = np.array([fit.quantities[column].variable for column in columns])
+    order = np.lexsort((-strength[tuple(tight.T)], groups[tight[:, 0]] == groups[tight[:, 1]]))
+    for first, second in tight[order][:_MOST_TRIED]:
         if fit.model is None:
             # Two drifting parameters are correlated too, but not from one step to the next.
             steps = [np.diff(chain[:, [first, second]], axis=0).T for chain in chains]

@@ -99,6 +99,8 @@ def _stuck(case: Case) -> Finding:
     rate = _acceptance(case.fit)
     if rate is not None and rate < 0.15:
         advice = f"Only {share_text(rate)} of proposals are accepted: use a smaller step."
+    elif rate is None and not case.fit.settings.reparameterise:
+        advice = "The posterior is too narrow there for the steps: try the non-centred form."
     else:
         advice = "The steps are too large for that part of the posterior: take smaller ones."
     is_metropolis = case.fit.engine == "metropolis"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import textwrap
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -188,11 +189,19 @@ def summary_text(fit: Fit, summary: Summary, verdict: Verdict, full: bool = Fals
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """Lines of a table: names to the left, and figures to the right."""
     lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    first, *widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     return [
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        for line in lines
+        "  ".join([name + " " * (first - _width(name)), *map(str.rjust, figures, widths)])
+        for name, *figures in lines
     ]
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells: 北 takes two, and a combining mark none."""
+    if text.isascii():
+        return len(text)
+    spacing = (c for c in text if unicodedata.category(c) != "Mn")
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
 
 
 def _printable(text: str) -> str:

@@ -63,7 +63,7 @@ def _axis(series: Series, divergent: Sequence[NDArray[np.intp]]) -> Axis:
     low, high = draws_span(series)
     if series.ordered[0] > 0 and series.quantity.low >= 0 and any(map(len, divergent)):
         # A funnel's neck is at a scale's smallest values, which only a log axis opens up.
-        is_wide = series.ordered[-1] > 30 * series.ordered[0]
+        is_wide = series.ordered[-1] > 8 * series.ordered[0]
         if is_wide and math.isinf(series.quantity.high):
             return Axis(series.name, (series.ordered[0] / 1.3, series.ordered[-1] * 1.3), log=True)
     margin = 0.6 if series.is_count else 0.05 * (high - low)
@@ -88,7 +88,7 @@ def _histogram(series: Series, x: Axis) -> Panel:
         Steps(10**edges if x.log else edges, heights, fill=0.25),
         Text(0.03, 0.97, series.name, "left", "top", bold=True, relative=True),
     ]
-    y = Axis(range=(0, 1.3 * heights.max()), ticks=())
+    y = Axis(range=(0, 1.6 * heights.max()), ticks=())
     return Panel(marks, x=x, y=y, key=f"pairs {series.name}")
 
 

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from core.diagnostics.digits import supported
+from core.diagnostics.findings import rhat_text
 from core.diagnostics.selection import Selection, select
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
-from core.files.summary import summary_record, summary_table, summary_text, to_json
+from core.files.summary import aligned, summary_record, summary_table, summary_text, to_json
 from core.marginals import Beta, Normal
 from tests.core.diagnostics.chains import fit_of, oracle
 
@@ -73,3 +74,13 @@ def test_text_and_json_say_what_was_left_out():
 
 def test_a_label_cannot_steer_the_terminal():
     assert "\x1b" not in summary_text(*assessed(fit_of(**{"a\x1b[2J": [[1.0, np.nan] * 20]})))
+
+
+def test_wide_characters_keep_the_columns_in_line():
+    lines = aligned(["name", "sd"], [["a[北海道]", "1"], ["a[Ήπειρος]", "2"]])
+    assert lines == ["name        sd", "a[北海道]    1", "a[Ήπειρος]   2"]
+
+
+def test_an_rhat_is_not_rounded_onto_a_threshold():
+    shown = [rhat_text(rhat) for rhat in (1.002, 1.006, 1.047, 1.053, 1.3)]
+    assert shown == ["1.00", "1.006", "1.047", "1.053", "1.30"]

@@ -176,3 +176,12 @@ def test_an_engines_doubt_has_evidence_and_a_mend_that_works(changes):
     finding = verdict.findings[0]
     assert verdict.level == "caution" and KINDS[finding.plot].applies(fit)
     assert run(text, finding.mend.settings)[2].ok
+
+
+def test_an_intercept_beside_cutpoints_is_named_and_not_two_cutpoints():
+    *_, verdict = run(
+        f"y = {[1, 2, 3, 4, 5] * 60}\ny ~ OrderedLogistic(a, cut)\n"
+        "cut ~ Ordered(Normal(0, 10))\na ~ Normal(0, 10)"
+    )
+    (ridge,) = (each for each in verdict.findings if each.kind == "inseparable")
+    assert "a" in ridge.parameters
