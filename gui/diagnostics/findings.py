@@ -62,7 +62,8 @@ class FindingsView(QWidget):
         findings = verdict.findings if verdict else ()
         # The status line always has the verdict; here, a problem's own title says as much.
         self._head.setVisible(not findings or findings[0].level == "advice")
-        notes = fit.notes if fit else ()
+        said = self.line.text() if self._head.isVisible() else ""
+        notes = [note for note in fit.notes if note not in said] if fit else []
         self.notes.setText("\n\n".join(notes))
         self.notes.setVisible(bool(notes))
         for entry in self.entries[len(findings) :]:

@@ -93,14 +93,25 @@ def lay_out(
     if may_grow:
         height = header + footer + _scrolled_height(figure, height - header - footer, look)
     columns = _divide(margin, width - margin / 2, figure.column_weights, figure.columns)
-    rows = _divide(header, height - footer, figure.row_weights, figure.rows)
 
     drafts = []
     for index, (panel, frame) in enumerate(zip(figure.panels, frames, strict=True)):
         if panel is not None and frame is not None:
             row, column = divmod(index, figure.columns)
             drafts.append(_draft(index, panel, frame, row, column, columns[column], look))
-    placed = _place(drafts, rows, columns, look)
+    tops, bottoms = [0.0] * figure.rows, [0.0] * figure.rows
+    for draft in drafts:
+        tops[draft.row] = max(tops[draft.row], draft.top)
+        bottoms[draft.row] = max(bottoms[draft.row], draft.bottom)
+    # With no weights, it is the plots that are equally tall, whatever their labels take.
+    plots = max(height - header - footer - sum(tops) - sum(bottoms), 0) / max(figure.rows, 1)
+    even = [plots + top + bottom for top, bottom in zip(tops, bottoms, strict=True)]
+    rows = _divide(header, height - footer, figure.row_weights or even, figure.rows)
+    levels = [
+        (round(start + top), max(round(end - bottom), round(start + top) + 4))
+        for (start, end), top, bottom in zip(rows, tops, bottoms, strict=True)
+    ]
+    placed = _place(drafts, rows, levels, columns, look)
     return Layout(figure, placed, legend, caption, margin, width, height, header, footer)
 
 
@@ -153,17 +164,12 @@ def _draft(
 def _place(
     drafts: list[_Draft],
     rows: list[tuple[float, float]],
+    levels: list[tuple[int, int]],
     columns: list[tuple[float, float]],
     look: Look,
 ) -> list[PlacedPanel]:
-    """Panels in a row share their top and foot, and those in a column their left side."""
-    tops, bottoms, lefts = [0.0] * len(rows), [0.0] * len(rows), [0.0] * len(columns)
-    for draft in drafts:
-        tops[draft.row] = max(tops[draft.row], draft.top)
-        bottoms[draft.row] = max(bottoms[draft.row], draft.bottom)
-    levels = []
-    for (start, end), top, bottom in zip(rows, tops, bottoms, strict=True):
-        levels.append((round(start + top), max(round(end - bottom), round(start + top) + 4)))
+    """Panels in a row share their `levels`, the top and foot; and those in a column their left side."""
+    lefts = [0.0] * len(columns)
     uprights = []
     for draft in drafts:
         (top, foot), (start, end) = levels[draft.row], columns[draft.column]

@@ -57,11 +57,12 @@ def methods_paragraph(whole: Fit, fit: Fit, summary: Summary, verdict: Verdict) 
     program = f"Chainwatch {__version__}"
     if _is_ours(fit):
         way = _WAYS.get(fit.engine, f"The posterior was found by {ENGINES[fit.engine].title}")
-        way = way.replace("The posterior", "The prior") if fit.settings.prior_only else way
+        if fit.settings.prior_only:
+            way = f"The prior alone, with the observations ignored, was summarised ({fit.engine})"
         sentences = [f"{way}, in {program}."]
     else:
         sentences = [f"Draws made by another program were assessed in {program}."]
-    if fit.model and (fit.model.table or fit.model.rows.used > 1):
+    if fit.model and fit.model.rows.used > 1 and not fit.settings.prior_only:
         sentences.append(f"The analysis used {str(fit.model.rows).replace(' used', '')}.")
     if fit.is_markov:
         seed = whole.settings.seed

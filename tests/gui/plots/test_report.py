@@ -105,6 +105,11 @@ def test_fits_without_chains(tmp_path, engine, words):
     assert words in page.text and "R-hat" not in page.text and "figure" in page.tags
 
 
+def test_the_methods_of_a_prior_only_fit_claim_no_posterior(tmp_path):
+    text = report(project_of(GLOBE, prior_only=True), tmp_path).text.split("Methods")[-1]
+    assert "observations ignored" in text and "posterior" not in text
+
+
 def test_another_tools_draws_and_no_fit_at_all(tmp_path):
     chains = tuple(map(Chain, np.random.default_rng(0).normal(size=(4, 500, 1))))
     page = report(Project(fit=Fit("imported", (Quantity("x"),), chains)), tmp_path)
