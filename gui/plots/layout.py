@@ -168,7 +168,7 @@ def _place(
     columns: list[tuple[float, float]],
     look: Look,
 ) -> list[PlacedPanel]:
-    """Panels in a row share their `levels`, the top and foot; and those in a column their left side."""
+    """A row's panels share their top and foot (`levels`), and a column's their left side."""
     lefts = [0.0] * len(columns)
     uprights = []
     for draft in drafts:
