@@ -34,13 +34,14 @@ _LEAST_PAUSE = 0.2  # seconds
 class LiveSummary:
     """Keep one for a run, and call `update` whenever it is `due`, from one thread at a time.
 
-    Long chains are thinned, and many quantities are taken in turns. A fit that has stopped
-    running gets its full summary.
+    Long chains are thinned, and many quantities are taken in turns; figures from under half of the
+    present draws are withdrawn. A fit that has stopped running gets its full summary.
     """
 
     def __init__(self) -> None:
         self._subject: tuple[str, float] | None = None
         self._figures: Figures = {}
+        self._draws_used = np.zeros(0)  # for each quantity's figures
         self._turn = 0
         self._next_time = 0.0
 
@@ -57,13 +58,18 @@ class LiveSummary:
         count = len(fit.quantities)
         if self._subject != (fit.key, prob):
             self._subject, self._figures, self._turn = (fit.key, prob), blank_figures(count), 0
+            self._draws_used = np.zeros(count)
         room = _MOST_VALUES // max(min(fit.total_draws, _MOST_DRAWS), 500)
         wanted = [fit.columns[name] for name in first if name in fit.columns][: room // 2]
         turn = (self._turn + np.arange(min(room - len(wanted), count))) % max(count, 1)
         self._turn += len(turn)
         columns = np.union1d(turn, wanted).astype(np.intp)
         chains = [chain.draws for chain in fit.chains]
+        is_stale = 2 * self._draws_used < fit.total_draws
+        for name, blank in blank_figures(1).items():
+            self._figures[name][is_stale] = blank
         _measure_roughly(self._figures, chains, fit.quantities, columns, prob)
+        self._draws_used[columns] = fit.total_draws
 
         rough = fit.total_draws > _MOST_DRAWS or len(columns) < count
         figures: dict[str, Any] = {name: values.copy() for name, values in self._figures.items()}

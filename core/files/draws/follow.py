@@ -62,7 +62,7 @@ class FollowedRun:
         self._leader = self._tails[0]  # the latest to start, whose model the run is of
         self._shown = 0
         self._key = uuid4().hex
-        self._notes = ("Following CmdStan's files as they are written.",)
+        self._notes = ("The draws are read from CmdStan's files as it writes them.",)
         for tail in self._tails:
             with opened(tail.path):
                 tail.poll()

@@ -132,9 +132,15 @@ def _hard_edges(series: Series, span: Range, bounds: Range) -> Range:
     """Tighter bounds, where a prior such as a step rules out all that lies beyond the draws."""
     model = series.fit.model
     prior = closed_form_prior(model, series.name) if model and not series.stat else None
-    if prior is None or prior.density is None:
-        return bounds
     edges = list(bounds)
+    if prior is None or prior.density is None:
+        # Another tool's draws and a definition come without bounds, but may stop short at 0 or 1.
+        least, most = series.ordered[[0, -1]]
+        if span[0] < 0 <= least:
+            edges[0] = 0.0
+        if least >= 0 and most <= 1 < span[1]:
+            edges[1] = 1.0
+        return edges[0], edges[1]
     for side, last in enumerate(series.ordered[[0, -1]]):
         outwards = np.linspace(last, span[side], 200)
         is_possible = prior.density(outwards) > 0

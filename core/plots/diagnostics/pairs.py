@@ -61,7 +61,8 @@ def _axis(series: Series, divergent: Sequence[NDArray[np.intp]]) -> Axis:
     if series.obstacle:
         return Axis(series.name)
     low, high = draws_span(series)
-    if series.ordered[0] > 0 and series.quantity.low >= 0 and any(map(len, divergent)):
+    may_be_scale = series.quantity.low >= 0 or series.fit.model is None
+    if series.ordered[0] > 0 and may_be_scale and any(map(len, divergent)):
         # A funnel's neck is at a scale's smallest values, which only a log axis opens up.
         is_wide = series.ordered[-1] > 8 * series.ordered[0]
         if is_wide and math.isinf(series.quantity.high):

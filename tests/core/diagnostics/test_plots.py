@@ -140,6 +140,15 @@ def test_the_trank_shows_a_shifted_chain_and_is_flat_for_counts():
         assert each.heights == pytest.approx(np.full(20, 0.05), abs=0.025)
 
 
+def test_the_density_of_another_tools_scale_or_share_stops_at_its_bounds():
+    rng = np.random.default_rng(0)
+    fit = fit_of(tau=rng.exponential(size=(4, 2000)), p=rng.random((4, 2000)))
+    tau, p = (marks(panel, Line)[-1] for panel in build("overlay", fit, ["tau", "p"]).panels)
+    assert tau.x[tau.y > 0].min() >= 0 and tau.y.max() == pytest.approx(1, abs=0.1)
+    assert 0 <= p.x[p.y > 0].min() < p.x[p.y > 0].max() <= 1
+    assert p.y[p.y > 0] == pytest.approx(1, abs=0.15)
+
+
 def test_counts_are_bars():
     fit = oracle("ties")[0]
     (bars,) = marks(build("overlay", fit, ["poisson"]).panels[0], Bars)

@@ -127,6 +127,14 @@ def test_the_live_summary_takes_many_quantities_in_turns():
     assert np.isnan(first.mean).any()  # a summary that was handed out never changes
 
 
+def test_the_live_summary_withdraws_figures_from_the_first_few_draws():
+    whole = replace(fit_of_block(np.random.default_rng(0).normal(size=(900, 2, 500))), running=True)
+    early = replace(whole, chains=tuple(replace(c, draws=c.draws[:6]) for c in whole.chains))
+    live = LiveSummary()
+    assert np.nanmax(live.update(early).rhat) > 1.5
+    assert np.nanmax(live.update(whole).rhat) < 1.05
+
+
 def test_rstar_exposes_what_rhat_misses():
     exposed, cleared = (rstar(oracle(case)[0]) for case in ("correlation", "correlation_control"))
     assert not exposed.ok and exposed.value == pytest.approx(1.34, abs=0.2)
