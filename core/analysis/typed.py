@@ -30,7 +30,8 @@ _PAIR = re.compile(
 )
 _BARE = re.compile(r"[\w .+-]+|[\w ]*\([\w ,.=]*\)")
 _SENTENCE = re.compile(
-    r"(at least |at most |exactly )?(\d+)( or more| or fewer| or less)? (?:of|in) the next (\d+)",
+    r"(at least |at most |exactly )?(\d+)( or more| or fewer| or less)? "
+    r"(?:of|in|out of) (?:the next )?(\d+)",
     re.IGNORECASE,
 )
 
@@ -192,7 +193,13 @@ def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:
         name = typed if typed in known else squeezed.get(typed.replace(" ", ""), typed)
         if name not in known and counts and name in (TRIALS, "n", "N"):
             name = TRIALS
-        elif name not in known or (name == outcome.name and name not in outcome.inputs):
+        elif name == outcome.name and name not in outcome.inputs:
+            raise InputError(
+                f"{name} is what is predicted, so it cannot be set.",
+                f"For the chance of that value, write {name} {'==' if outcome.discrete else '>'} "
+                f"{value}.",
+            )
+        elif name not in known:
             wanted = [field.name for field in fields_of(outcome)]
             near = nearest(name, wanted)
             raise InputError(

@@ -38,6 +38,17 @@ def test_however_the_trials_are_written(text, typed):
     assert chance.mean == pytest.approx(0.18163, abs=1e-5)
 
 
+@pytest.mark.parametrize("typed", ["6 of 9", "exactly 6 out of 9", "trials=9, W==6"])
+def test_the_chance_of_one_count(typed):
+    [record] = predictions_record(fitted(NEXT), [typed])
+    assert record["probability"] == pytest.approx(stats.betabinom.pmf(6, 9, 5, 12), abs=1e-5)
+
+
+def test_setting_the_outcome_offers_its_chance():
+    with pytest.raises(InputError, match="write W == 6"):
+        predictions_record(fitted(NEXT), ["trials=9, W=6"])
+
+
 def test_a_chance_from_chains_has_its_error():
     chance = predict(fitted(NEXT, engine="nuts"), "trials=5").chance(">=", 3)
     assert abs(chance.mean - 0.18163) < 4 * chance.mcse < 0.03
