@@ -19,6 +19,8 @@ def supported(value: float, error: float) -> str:
     last = max(math.floor(math.log10(2 * error)), size - 14)
     if last > size >= 0:
         last = size  # 40 ± 300 would otherwise read as 0
+    if last >= -6 and round(value, -last) == 0:
+        return f"{0:.{max(-last, 0)}f}"  # not 2e-15, whose one digit is noise
     if max(size, last) < -4 or (size >= 7 and last >= 3) or size >= 15:
         return f"{value:.{max(size - last, 0)}e}"
     return f"{round(value, -last) + 0.0:.{max(-last, 0)}f}"

@@ -194,11 +194,7 @@ def _findings(
     stretched = np.abs(np.log(check.widths + 1e-300)) - noise > math.log(_WIDTH_DOUBTED)
     shifted = np.abs(check.shifts) - noise > _SHIFT_DOUBTED
     worst = int(np.argmax(np.abs(check.shifts) + np.abs(check.widths - 1)))
-    comparison = (
-        f"the mean of {names[worst]} is about {abs(check.shifts[worst]):.1f} sd "
-        f"{'above' if check.shifts[worst] > 0 else 'below'} its mode, and its sd is about "
-        f"{check.widths[worst]:.1f} times the Gaussian's"
-    )
+    comparison = _comparison(names[worst], check.shifts[worst], check.widths[worst])
     if not check.effective > 20:
         problems.append(
             "A Gaussian is a poor fit: checked against the true density, its shape is far off, "
@@ -216,3 +212,15 @@ def _findings(
     elif not problems:
         notes.append("Checked against the true density, the Gaussian fits well.")
     return notes, problems
+
+
+def _comparison(name: str, shift: float, width: float) -> str:
+    """Leaves out a difference that would round to none."""
+    side = "above" if shift > 0 else "below"
+    moved = f"the mean of {name} is about {abs(shift):.1f} sd {side} its mode"
+    stretched = f"is about {width:.1f} times the Gaussian's"
+    if abs(width - 1) < 0.05:
+        return moved
+    return (
+        f"the sd of {name} {stretched}" if abs(shift) < 0.05 else f"{moved}, and its sd {stretched}"
+    )
