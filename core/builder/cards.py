@@ -78,6 +78,7 @@ class Card:
     is_column: bool = False
     value: Field | None = None
     law: Law | None = None
+    is_unused: bool = False  # data that no other line mentions
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -173,8 +174,11 @@ class _Reader:
             elif card.role == "data":
                 halves[card.names] = len(cards)
             cards.append(card)
+        mentions = Counter(name.text for line in self.plain for name in syntax.names_in(line))
         seen: Counter[str] = Counter()
         for card in cards:
+            if card.role == "data" and card.law is None and mentions[card.names[0]] == 1:
+                card = replace(card, is_unused=True)
             seen[card.key] += 1
             yield replace(card, key=f"{card.key} {seen[card.key]}") if seen[card.key] > 1 else card
 

@@ -54,6 +54,10 @@ def suggest_kind(column: Column) -> Kind:
     return "count" if least <= 1 or most <= 20 else "measurement"
 
 
+def can_group(column: Column) -> bool:
+    return _is_whole(column.values[np.isfinite(column.values)])
+
+
 def write_model(table: Table, recipe: Recipe, story: str = "") -> str:
     """Raises InputError where a column cannot play the part that it was given.
 

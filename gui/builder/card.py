@@ -43,6 +43,7 @@ _ROLES = {
 _SHORT = 16  # characters; two such arguments share a row
 _INLINE = 28  # characters; a definition this short fits beside its name
 _MOST_IN_MENU = 30
+_OBSERVE = "Give it a distribution…"
 
 
 class VariableCard(widgets.Card):
@@ -61,6 +62,7 @@ class VariableCard(widgets.Card):
         self.law = QPushButton()
         self.draw, self.interval = QPushButton("Draw", flat=True), QPushButton("90%", flat=True)
         self._role, self._rest = label(style="small"), label(style="muted", wrap=True)
+        self.observe = QPushButton(_OBSERVE, flat=True)
         self.more = QToolButton()
         self.menu = QMenu(self)
         self.message = Message()
@@ -88,10 +90,12 @@ class VariableCard(widgets.Card):
         self._column.addLayout(self._header)
         self._column.addLayout(self._grid)
         self._column.addWidget(self._rest)
+        self._column.addWidget(self.observe, alignment=Qt.AlignmentFlag.AlignLeft)
         self._column.addWidget(self.message)
 
         self.name.renamed.connect(self._rename)
         self.law.clicked.connect(self._pick_law)
+        self.observe.clicked.connect(self._pick_law)
         self.draw.clicked.connect(self._start_sketch)
         self.interval.toggled.connect(self._show_belief)
         self.more.clicked.connect(self._open_menu)
@@ -111,6 +115,8 @@ class VariableCard(widgets.Card):
             self.law.setText(law.name[:24] + "  ▾" * law.can_change)
             self.law.setAccessibleName(f"Distribution of {card.title}: {law.name}")
             self.law.setToolTip(plain_tooltip(law.form.use if law.form else ""))
+        self.observe.setVisible(card.is_unused)
+        self.observe.setAccessibleName(f"Give {card.title} a distribution")
         self.draw.setVisible(can_sketch(card))
         self.draw.setAccessibleName(f"Draw the prior of {card.title}")
         self.interval.setVisible(laws.takes_interval(card))
@@ -148,7 +154,8 @@ class VariableCard(widgets.Card):
             found += [row.chooser, row.slider, row.box]
         if self.card.law is None:  # its one row is beside its name
             found.append(found.pop(4))
-        return [widget for widget in (*found, self.message.button) if widget is not None]
+        found += [self.observe, self.message.button]
+        return [widget for widget in found if widget is not None]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -252,7 +259,7 @@ class VariableCard(widgets.Card):
         law = self.card.law
         if law is None or law.can_change:
             forms = laws.choices(for_data=self.card.role == "data")
-            picker = Picker(self.law if law else self.more, forms, law.name if law else "")
+            picker = Picker(self.law if law else self.name, forms, law.name if law else "")
             picker.chosen.connect(self._choose_law)
 
     def _choose_law(self, name: str) -> None:
@@ -313,7 +320,7 @@ class VariableCard(widgets.Card):
         card, menu = self.card, self.menu
         menu.clear()
         if card.role == "data" and card.law is None:
-            add_action(menu, "Give it a distribution…", self._pick_law)
+            add_action(menu, _OBSERVE, self._pick_law)
         for name in () if card.is_column else card.names[:_MOST_IN_MENU]:
             add_action(menu, f"Rename {name}", partial(self.name.begin, name))
         add_action(menu, "Show in the model text", self._reveal)

@@ -165,5 +165,5 @@ class CardList(QScrollArea):
 
 
 def _usual_height(card: Card, plot_height: int) -> int:
-    rows = len(card.fields) if card.law else 0
+    rows = len(card.fields) if card.law else int(card.is_unused)
     return _HEADER + _ROW * rows + (plot_height + 4) * (card.role == "parameter")

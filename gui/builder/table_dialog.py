@@ -19,7 +19,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from core.builder.from_table import KINDS, MOST_CATEGORIES, Recipe, suggest_kind, write_model
+from core.builder.from_table import (
+    KINDS,
+    MOST_CATEGORIES,
+    Recipe,
+    can_group,
+    suggest_kind,
+    write_model,
+)
 from core.builder.story import read_story
 from core.data.table import Table
 from core.errors import InputError
@@ -59,6 +66,7 @@ class TableDialog(QDialog):
         for name in table.names:
             for choices in (self.predictors, self.groups):
                 QListWidgetItem(name, choices).setCheckState(Qt.CheckState.Unchecked)
+        self._ungroupable = {column.name for column in table.columns if not can_group(column)}
         self.order.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.order.setMaximumHeight(100)
         self.raise_level.setAutoDefault(False)
@@ -136,8 +144,10 @@ class TableDialog(QDialog):
             order=tuple(item.text() for item in _items(self.order)),
             varying_slopes=self.slopes.isChecked(),
         )
-        for item in (*_items(self.predictors), *_items(self.groups)):
-            item.setHidden(item.text() in (recipe.outcome, recipe.trials))
+        taken = {recipe.outcome, recipe.trials}
+        for choices, hidden in ((self.predictors, taken), (self.groups, taken | self._ungroupable)):
+            for item in _items(choices):
+                item.setHidden(item.text() in hidden)
         recipe = replace(recipe, predictors=_ticked(self.predictors), groups=_ticked(self.groups))
         self._trials_part.setVisible(kind == "trials")
         self._order_part.setVisible(kind == "ordered" and bool(recipe.order))

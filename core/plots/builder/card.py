@@ -36,6 +36,8 @@ def sketch_figure(drawing: Drawing, curves: Curves | None, is_stale: bool) -> Fi
         if peak := _peak([(x, y)]):
             scaled = y * (0.95 * drawing.top / peak)
             marks.append(Line(x, scaled, fill=0.12, colour=_ink(is_stale), label="Posterior"))
+    if curves:
+        marks += _notes(curves, marks, _ink(is_stale), is_named=False)
     panel = Panel(
         marks,
         x=Axis(curves.name if curves else "", range=(drawing.low, drawing.high)),
@@ -114,12 +116,13 @@ def _lines(curves: Curves, colour: Colour) -> list[Mark]:
 
 def _bars(curves: Curves, colour: Colour) -> list[Mark]:
     marks: list[Mark] = []
+    aside = 0.2 if curves.prior is not None and curves.posteriors else 0
     if curves.prior is not None:
         x, y = curves.prior
-        marks.append(Bars(x - 0.2, y, 0.38, colour="prior", alpha=0.6, label="Prior"))
+        marks.append(Bars(x - aside, y, 0.38, colour="prior", alpha=0.6, label="Prior"))
     alpha = 0.9 if len(curves.posteriors) == 1 else 0.25
     for x, y in curves.posteriors:
-        marks.append(Bars(x + 0.2, y, 0.38, colour=colour, alpha=alpha, label="Posterior"))
+        marks.append(Bars(x + aside, y, 0.38, colour=colour, alpha=alpha, label="Posterior"))
     return marks
 
 

@@ -8,6 +8,7 @@ from scipy import stats
 
 from core.builder.preview import preview
 from core.cancel import checkpoint
+from core.data.table import Table
 from core.examples import example
 from core.plots.builder.card import SKETCH_PANEL
 from gui.builder import live
@@ -21,9 +22,10 @@ def test_the_globe_is_built_by_clicks_alone(user):
     user.open("")
     user.choose(user.tab.variables.add.menu(), "Data: one number")
     user.slide_to(user.card("y").rows["="], "6")
-    user.click(user.card("y").more)
-    user.choose(user.card("y").menu, "Give it a distribution…")
+    assert user.card("y").observe.isVisible()
+    user.click(user.card("y").observe)
     user.pick("Binomial")
+    assert not user.card("y").observe.isVisible()
     user.slide_to(user.card("y").rows["n"], "9")
 
     assert user.document.text == "y = 6\ny ~ Binomial(9, p)\np ~ Uniform(0, 1)\n"
@@ -46,6 +48,26 @@ def test_a_regression_is_built_by_clicks_alone(user, qtbot):
     line = stats.linregress(table["speed"].values, table["distance"].values)
     assert user.mean("b_speed") == pytest.approx(line.slope, abs=0.25 * line.stderr)
     assert user.mean("sigma") == pytest.approx(15.7, abs=0.4)
+
+
+def test_only_unused_data_ask_for_a_distribution(user):
+    user.open("n = 9\nW = 6\nW ~ Binomial(n, p)\np ~ Beta(1, 1)\n")
+    card = user.card("n")
+    assert not card.observe.isVisible()
+    user.click(card.more)
+    user.choose(card.menu, "Give it a distribution…")
+    user.pick("Poisson")
+    assert "n ~ Poisson(" in user.document.text
+
+
+def test_a_column_with_fractions_is_not_offered_as_a_group(user):
+    columns = {"mass": [1.5, 2.5, 3.0], "pen": [1, 1, 2], "sex": list("fmf"), "y": [3.1, 2.0, 5.5]}
+    user.open("", Table.of(columns))
+    user.click(user.tab.from_table)
+    dialog = user.tab.findChild(TableDialog)
+    items = map(dialog.groups.item, range(dialog.groups.count()))
+    assert [item.text() for item in items if not item.isHidden()] == ["pen", "sex"]
+    dialog.reject()
 
 
 def test_one_drag_is_one_undo_step_and_the_text_and_preview_agree(user, qtbot):
