@@ -6,12 +6,10 @@ import gc
 import os
 import signal
 import sys
-import traceback
 from argparse import Namespace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, NoReturn
 
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -61,7 +59,7 @@ def open_window(arguments: Namespace) -> MainWindow:
 
 def run_window(arguments: Namespace) -> NoReturn:
     window = open_window(arguments)
-    sys.excepthook = partial(_survive, window)
+    sys.excepthook = lambda _kind, error, _trace: window.survive(error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the autosave is offered at the next start
     if sys.platform == "darwin":
         application().installEventFilter(_FinderFiles(window))
@@ -86,14 +84,6 @@ def _preload() -> None:
     for module in ("core.running", *(module for module, _ in TABS.values())):
         import_module(module)
     kernels.load()
-
-
-def _survive(
-    window: MainWindow, kind: type[BaseException], error: BaseException, _: TracebackType | None
-) -> None:
-    if sys.stderr:
-        traceback.print_exception(error)
-    window.survive(error)
 
 
 class _FinderFiles(QObject):

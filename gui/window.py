@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -82,6 +84,8 @@ class MainWindow(QMainWindow):
         if isinstance(error, InputError):
             self.notices.show_refusal(error)
         else:
+            if sys.stderr:
+                traceback.print_exception(error)
             self.notices.show_unexpected(error)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -39,13 +39,17 @@ as_nobody() {
         env -i HOME="$home" PATH=/nowhere DISPLAY="$DISPLAY" LANG=C.UTF-8 "$@"
 }
 chainwatch() { (as_nobody "$place/chainwatch/chainwatch" "$@"); }
+press() {
+    xdotool search --onlyvisible --name "$1" windowactivate --sync
+    xdotool key "$2"
+}
 
 echo "The window, with the samplers not yet compiled"
 (as_nobody "$place/chainwatch/chainwatch") >"$place/window.log" 2>&1 &
 window=$!
 started="$started $window"
 await "the window opens" xdotool search --onlyvisible --name 'globe.*Chainwatch'
-xdotool search --onlyvisible --name 'globe.*Chainwatch' windowactivate --sync key ctrl+r
+press 'globe.*Chainwatch' ctrl+r
 await "the samplers compile" sh -c "ls '$home'/.cache/chainwatch/kernels/compiled-*"
 sleep 15
 for key in ctrl+2 ctrl+4 ctrl+1 ctrl+3; do
@@ -54,13 +58,14 @@ for key in ctrl+2 ctrl+4 ctrl+1 ctrl+3; do
 done
 xdotool key ctrl+shift+s
 await "the Save dialog opens" xdotool search --onlyvisible --name '^Save$'
-xdotool search --onlyvisible --name '^Save$' windowactivate --sync key ctrl+a type "$home/window.chainwatch"
+press '^Save$' ctrl+a
+xdotool type "$home/window.chainwatch"
 xdotool key Return
 await "the project is saved" test -s window.chainwatch
-xdotool search --onlyvisible --name 'window.*Chainwatch' windowactivate --sync key F1
+press 'window.*Chainwatch' F1
 await "the manual opens" xdotool search --onlyvisible --name 'Chainwatch manual'
-xdotool search --onlyvisible --name 'Chainwatch manual' windowactivate --sync key Escape
-xdotool search --onlyvisible --name 'window.*Chainwatch' windowactivate --sync key ctrl+q
+press 'Chainwatch manual' Escape
+press 'window.*Chainwatch' ctrl+q
 await "the window closes" sh -c "! xdotool search --onlyvisible --name Chainwatch"
 wait $window
 if grep Traceback "$place/window.log"; then cat "$place/window.log" && exit 1; fi
