@@ -119,6 +119,11 @@ class Fit:
     def divergences(self) -> int:
         return sum(int(np.sum(chain.stats.get("diverging", 0))) for chain in self.chains)
 
+    @property
+    def is_on_users_grid(self) -> bool:
+        """Whether the user chose the grid's points, which may then be too few."""
+        return self.engine == "grid" and bool(self.settings.grid or self.settings.grid_points)
+
     def by_chain(self, name: str) -> list[Array]:
         return [chain.draws[:, self.columns[name]] for chain in self.chains]
 

@@ -83,9 +83,7 @@ def own_prior(fit: Fit, parameter: str) -> Alternative:
     """The model as it stands. An approximation is refitted, or its error would pass for a move."""
     model = model_of(fit, "give another prior")
     written = prior_line(model, parameter).written
-    if fit.engine == "quap" or (
-        fit.engine == "grid" and (fit.settings.grid or fit.settings.grid_points)
-    ):
+    if fit.engine == "quap" or fit.is_on_users_grid:
         fit = refit(fit, model, prior_only=fit.settings.prior_only)
     return Alternative(written, fit)
 

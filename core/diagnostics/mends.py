@@ -47,7 +47,7 @@ def other_engine(fit: Fit, *names: str) -> Mend | None:
 
 def for_engine(fit: Fit) -> Mend | None:
     """For a grid or a Gaussian that doubts itself."""
-    if fit.model and fit.engine == "grid" and (fit.settings.grid or fit.settings.grid_points):
+    if fit.model and fit.is_on_users_grid:
         settings = replace(fit.settings, engine="grid", grid={}, grid_points=None)
         return Mend("Let the grid be found", settings=settings)
     if fit.engine == "quap" and sum(quantity.is_parameter for quantity in fit.quantities) <= 2:

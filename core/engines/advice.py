@@ -66,6 +66,8 @@ def _from_form(name: str, model: Model, settings: Settings) -> Advice:
         if size > _METROPOLIS_PARAMETERS:
             return Advice(name, "caution", f"A random walk crawls through {size:,} parameters.")
         return Advice(name, "good", "It needs no gradient, and the parameters are few.")
+    if name not in ("quap", "nuts"):
+        return Advice(name, "good", "Nothing in the model's form rules it out.")
     if jumps:
         return Advice(name, "caution", "The density has jumps, which a gradient cannot see.")
     if name == "quap":

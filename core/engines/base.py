@@ -48,3 +48,7 @@ class Engine:
     objection: Callable[[Model, Settings], str | None]  # why not, and what to use; quick
     start: Callable[[Model, Settings], Run]  # compiles, and raises InputError if it cannot
     resume: Callable[[Fit], Run] | None = None  # carries on a stopped or reopened fit
+
+    @property
+    def has_chains(self) -> bool:
+        return self.resume is not None

@@ -16,7 +16,7 @@ from core.model import Model
 from core.running import fit_model
 from core.settings import Settings
 
-_MOST_TRUSTED_FIRST = ("exact", "grid", "nuts", "metropolis", "quap")
+_TRUST_ORDER = {"exact": 0, "grid": 1, "nuts": 2, "metropolis": 3}  # any other comes after these
 _LEVELS = np.linspace(0.001, 0.999, 999)
 
 
@@ -61,8 +61,8 @@ class Comparison:
             self.entries,
             key=lambda entry: (
                 entry.fit.engine == "quap",
-                bool(entry.doubt) or _is_users_grid(entry.fit),
-                _MOST_TRUSTED_FIRST.index(entry.fit.engine),
+                bool(entry.doubt) or entry.fit.is_on_users_grid,
+                _TRUST_ORDER.get(entry.fit.engine, len(_TRUST_ORDER)),
             ),
         )
 
@@ -78,10 +78,6 @@ class Comparison:
         """The largest gap between two probabilities of lying below a value (Kolmogorov's)."""
         x = np.concatenate([each.quantile(name, _LEVELS) for each in (entry, self.reference)])
         return float(np.max(np.abs(entry.cdf(name, x) - self.reference.cdf(name, x))))
-
-
-def _is_users_grid(fit: Fit) -> bool:
-    return fit.engine == "grid" and bool(fit.settings.grid or fit.settings.grid_points)
 
 
 def compare_engines(model: Model, settings: Settings, prob: float) -> Iterator[Comparison]:

@@ -9,10 +9,11 @@ from typing import Any
 
 from core import limits
 from core.cli import values
+from core.engines import ENGINES
 from core.settings import GridRange, Settings
 
-SAMPLERS = ("metropolis", "nuts")
-_EVERY = ("exact", "grid", "quap", *SAMPLERS)
+SAMPLERS = tuple(name for name, engine in ENGINES.items() if engine.has_chains)
+_EVERY = tuple(ENGINES)
 
 
 @dataclass(frozen=True)
