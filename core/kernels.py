@@ -10,6 +10,7 @@ import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Event, Lock
 
 from platformdirs import user_cache_path
 
@@ -17,6 +18,7 @@ from core.cancel import checkpoint
 
 _CORE = Path(__file__).resolve().parent
 _FROZEN = bool(getattr(sys, "frozen", False))
+_elsewhere, _starting = Event(), Lock()
 _compiler: subprocess.Popen[bytes] | None = None
 
 
@@ -46,16 +48,8 @@ def compile_here() -> None:
 
 
 def compile_elsewhere() -> None:
-    """Start a process that fills the cache, unless it is full already. Returns at once."""
-    global _compiler
-    if _compiler is None and not _stamp().exists():
-        _compiler = subprocess.Popen(
-            [*own_command(), "compile"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+    """From now on, whoever first needs the kernels has another process fill the cache."""
+    _elsewhere.set()
 
 
 def own_command() -> list[str]:
@@ -68,6 +62,17 @@ def compiling() -> bool:
 
 
 def wait_for_cache() -> None:
+    global _compiler
+    with _starting:
+        if _elsewhere.is_set() and not _stamp().exists():
+            _compiler = subprocess.Popen(
+                [*own_command(), "compile"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        _elsewhere.clear()
     while compiling():
         checkpoint()
         time.sleep(0.02)

@@ -48,7 +48,7 @@ def application() -> QApplication:
 def open_window(arguments: Namespace) -> MainWindow:
     from gui.window import MainWindow
 
-    kernels.cache_folder()
+    kernels.compile_elsewhere()
     application()
     window = MainWindow()
     window.files.open_at_launch(arguments)
@@ -80,7 +80,6 @@ def _after_first_paint(window: MainWindow) -> None:
 
 def _preload() -> None:
     """Load what the first click would otherwise wait for."""
-    kernels.compile_elsewhere()
     for module in ("core.running", *(module for module, _ in TABS.values())):
         import_module(module)
     kernels.load()
