@@ -39,7 +39,9 @@ class SettingsPanel(Card):
         )
         self.prior_only = self._switch("prior_only", "Prior only", "Ignore the observations.")
         self.message = Message()
+        # The tab puts this under its views, so that a run's start moves no button from the mouse.
         self.notes = label(style="muted", wrap=True)
+        self.notes.setParent(self)
         self.notes.setFont(label(style="small").font())
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
@@ -59,7 +61,6 @@ class SettingsPanel(Card):
         column.addLayout(top)
         column.addLayout(self._row)
         column.addWidget(self.message)
-        column.addWidget(self.notes)
 
         document.settings_changed.connect(self._show_settings)
         document.replaced.connect(self._show_settings)

@@ -39,6 +39,7 @@ class EngineTab(QWidget):
         right.addWidget(self.settings)
         right.addWidget(self.bar)
         right.addWidget(self.views, 1)
+        right.addWidget(self.settings.notes)
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 10, 12, 10)
         row.setSpacing(12)

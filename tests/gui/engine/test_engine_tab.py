@@ -152,6 +152,15 @@ def test_watched_moves_are_the_runs_own(window, tab, click, opened, engine, sett
     assert list(window.document.fit.by_chain("a")[0][:6]) == shown
 
 
+def test_step_stays_under_the_mouse_when_the_run_begins(tab, click):
+    step = tab.view(WatchView).step
+    before = step.mapTo(tab, step.rect().center())
+    click(step)
+    tab.layout().activate()
+    assert tab.settings.notes.isVisible()
+    assert step.mapTo(tab, step.rect().center()) == before
+
+
 def test_earlier_moves_can_be_revisited_and_saved(window, tab, click, qtbot, settle, tmp_path):
     for _ in range(3):
         click(tab.view(WatchView).step)
