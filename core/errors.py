@@ -55,3 +55,8 @@ class InputError(Exception):
 
 class Refusal(InputError):
     """The input is sound, but this engine or analysis cannot take it, or it is past a limit."""
+
+
+def swap(span: Span, text: str, cause: str, mend: str) -> InputError:
+    """A mistake that is mended by writing `text` in its place."""
+    return InputError(cause, mend, place=span, edits=(Edit(span.start, span.end, text),))

@@ -16,6 +16,7 @@ from core.distributions import Distribution, Joint
 from core.errors import InputError, Span
 from core.fit import Array, Quantity
 from core.graph import Dim, Node, data, exp, inv_logit, maximum, square
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.language.lines import Line
@@ -154,7 +155,7 @@ class RowUse:
         why = ", ".join(f"{count:,} {reason}" for reason, count in parts.items() if count)
         if why:
             return f"{self.used:,} of {whole:,} rows used ({why})"
-        return f"{whole:,} row{'' if whole == 1 else 's'} used"
+        return f"{counted(whole, 'row')} used"
 
 
 @dataclass(frozen=True, eq=False)

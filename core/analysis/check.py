@@ -16,9 +16,9 @@ from core.errors import InputError, Refusal
 from core.fit import Array, Fit
 from core.graph import Node, evaluate
 from core.language.observations import at_elements
-from core.language.wording import listed
 from core.model import Likelihood
 from core.simulate import simulate_outcomes
+from core.wording import listed
 
 _VALUES = 1_000_000
 _DRAWS, _LEAST_DRAWS = 4_000, 200

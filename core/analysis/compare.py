@@ -19,9 +19,9 @@ from core.data.table import Column, Table
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
 from core.language import build_model
-from core.language.wording import counted, listed
 from core.model import Model
 from core.running import fit_model
+from core.wording import counted, listed
 
 T = TypeVar("T")
 _COMMON = "in_every_fit"

@@ -18,7 +18,7 @@ from core.diagnostics.intervals import sorted_quantile
 from core.errors import InputError
 from core.fit import Array, Fit
 from core.language.places import categories
-from core.language.wording import listed
+from core.wording import listed
 
 MOST_GROUPS = 24
 _MOST_LEVELS = 200

@@ -15,8 +15,8 @@ from core.errors import InputError
 from core.fit import Array
 from core.graph import Node
 from core.language.new_data import inputs
-from core.language.wording import listed
 from core.model import Likelihood, Model
+from core.wording import listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,10 +32,10 @@ from core.graph.nodes import compute
 from core.language.new_data import NewData, at
 from core.language.observations import at_elements
 from core.language.places import label_number
-from core.language.wording import listed, number_text
 from core.limits import PREDICTED_ROWS
 from core.model import Likelihood, Prior
 from core.simulate import draw_priors, simulate_outcomes
+from core.wording import listed, number_text
 
 _DRAWS = 20_000
 _OUTCOMES = 60_000  # simulated for a single prediction, several from each draw if need be

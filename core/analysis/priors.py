@@ -18,8 +18,8 @@ from core.graph import variables
 from core.language import build_model
 from core.language.parser import parse
 from core.language.syntax import Draw
-from core.language.wording import listed
 from core.model import Model, Prior
+from core.wording import listed
 
 
 @dataclass(frozen=True, eq=False)

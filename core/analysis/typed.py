@@ -18,8 +18,8 @@ from core.graph import variables
 from core.language import syntax
 from core.language.new_data import groups
 from core.language.places import categories, label_number
-from core.language.wording import listed, nearest, number_text
 from core.model import Model
+from core.wording import listed, nearest, number_text
 
 TRIALS = "trials"
 NEW_LEVEL = "(a new one)"

@@ -31,8 +31,8 @@ from core.language.functions import ELEMENTWISE
 from core.language.observations import at_elements, with_outcomes
 from core.language.parser import parse
 from core.language.places import label_number
-from core.language.wording import listed
 from core.model import Likelihood, Model
+from core.wording import listed
 
 _MOST_TRIALS = 100_000
 _REMEMBERED = 40

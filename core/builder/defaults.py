@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from core.builder.numbers import tidy, tidy_centre, tidy_text
 from core.distributions import Argument, Family
 from core.graph import Dim
-from core.language.wording import number_text
+from core.wording import number_text
 
 _NORMAL_IQR = 1.349
 _ENOUGH = 20_000

@@ -13,7 +13,7 @@ from core.errors import Edit, InputError, Span
 from core.language import parse_expression, syntax
 from core.language.functions import CONSTANTS, KEYWORDS
 from core.language.tokens import read_name, spell_name, tokenize
-from core.language.wording import nearest
+from core.wording import nearest
 
 Addition = Literal["parameter", "number", "list", "definition"]
 _TEMPLATES: dict[Addition, tuple[str, str]] = {

@@ -16,7 +16,7 @@ from core.data.table import Column, Table
 from core.errors import InputError
 from core.fit import Array
 from core.language.tokens import spell_label, spell_name
-from core.language.wording import number_text
+from core.wording import number_text
 
 Kind = Literal["measurement", "binary", "count", "trials", "ordered"]
 KINDS: dict[Kind, str] = {

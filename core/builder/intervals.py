@@ -12,6 +12,7 @@ from core.distributions import Argument, Family
 from core.errors import InputError
 from core.fit import Array
 from core.graph import Dim, data
+from core.wording import percent
 
 _HELD = "df"  # it shapes the tails, which two numbers cannot also settle
 _LOG_REACH = 30.0
@@ -47,7 +48,7 @@ def solve_interval(
         wanted = belief.tails(solved[None])
         if not abs(1 - np.exp(wanted).sum() - prob) < 1e-3 * min(prob, 1 - prob):
             raise InputError(
-                f"No {family.name} puts {100 * prob:g}% between {low:g} and {high:g}.",
+                f"No {family.name} puts {percent(prob)} between {low:g} and {high:g}.",
                 "Change the bounds, or choose another distribution.",
             )
         for digits in range(2, 17):
@@ -126,7 +127,7 @@ class _Belief:
         crossings = np.flatnonzero(excesses[:-1] * excesses[1:] < 0)
         if not len(crossings):
             raise InputError(
-                f"{self.family.name} has too few arguments to put {100 * self.prob:g}% between "
+                f"{self.family.name} has too few arguments to put {percent(self.prob)} between "
                 f"{self.low:g} and {self.high:g}.",
                 "Start the interval at 0, or choose Gamma or LogNormal.",
             )

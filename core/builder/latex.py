@@ -11,8 +11,8 @@ from core.language import syntax
 from core.language.lines import Line
 from core.language.printing import ATOM, COMPARISON, NOT, OR, POWER, PRODUCT, SUM, rank
 from core.language.syntax import Expression
-from core.language.wording import number_text
 from core.model import Model
+from core.wording import number_text
 
 _GREEK = (
     "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",

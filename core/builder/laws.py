@@ -15,7 +15,7 @@ from core.distributions import FAMILIES, Family
 from core.errors import Edit, InputError
 from core.language.spellings import Form, forms
 from core.language.tokens import spell_name
-from core.language.wording import number_text
+from core.wording import number_text
 
 _ONLY_FOR_DATA = ("ZIPoisson", "OrderedLogistic")
 _USUAL_NAMES = {"mean": "mu", "loc": "mu", "meanlog": "mu", "sd": "sigma", "sdlog": "sigma"}

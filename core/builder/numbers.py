@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.language import parse_expression
 from core.language.syntax import Number
 from core.language.tokens import tokenize
-from core.language.wording import number_text
+from core.wording import number_text
 
 Ladder = tuple[float, ...]
 _DECADE = (*range(10, 30), *range(30, 60, 2), *range(60, 100, 5))

@@ -13,7 +13,7 @@ from core.builder.numbers import round_up, tidy, tidy_centre
 from core.distributions import FAMILIES
 from core.errors import Edit
 from core.fit import Array
-from core.language.wording import number_text
+from core.wording import number_text
 
 _KNOTS = 21
 _TOP = 100

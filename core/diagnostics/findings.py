@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -84,14 +83,6 @@ class Verdict:
     @property
     def healthy(self) -> NDArray[np.bool_]:
         return np.asarray(self.concern == 0)
-
-
-def name_some(names: Sequence[str], most: int = 3) -> str:
-    """A list in words: "a", "a and b", "a, b, c and 12 more"."""
-    *first, last = (
-        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    )
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def rhat_text(rhat: float) -> str:

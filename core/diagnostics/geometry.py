@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.diagnostics.findings import Finding, Severity, name_some
+from core.diagnostics.findings import Finding, Severity
 from core.diagnostics.summary import Summary
 from core.fit import Array, Fit
+from core.wording import listed
 
 if TYPE_CHECKING:
     from core.graph import Node
@@ -69,7 +70,7 @@ def runaways(fit: Fit, summary: Summary) -> list[Finding]:
         f"The posterior is improper: nothing in the data or the prior stops {names[0]} as it "
         f"{escaping[names[0]]}, so its draws run away and mean nothing."
     )
-    advice = f"Replace the flat prior on {name_some(names)} with a proper one."
+    advice = f"Replace the flat prior on {listed(names, 3)} with a proper one."
     return [Finding("runaway", "bad", "The posterior runs away", text, advice, names, (), "trace")]
 
 

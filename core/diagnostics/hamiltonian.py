@@ -11,6 +11,7 @@ from core.diagnostics.findings import Finding, Severity, share_text
 from core.diagnostics.sampler import ChainFigures, chain_figures
 from core.diagnostics.selection import name_chains
 from core.fit import Fit
+from core.wording import counted
 
 EBFMI_LOW = 0.3
 _EBFMI_CAUTION = 0.2
@@ -54,7 +55,7 @@ def _divergences(fit: Fit, chains: list[ChainFigures]) -> Finding | None:
     share = count / fit.total_draws
     numbers = tuple(chain.number for chain in chains if chain.divergences)
     where = f" in {name_chains(numbers)}" if len(numbers) < len(chains) else ""
-    title = "1 divergence" if count == 1 else f"{count:,} divergences"
+    title = counted(count, "divergence")
     text = (
         f"There {'was' if count == 1 else 'were'} {title}{where} ({share_text(share)} of the draws)"
     )

@@ -18,7 +18,6 @@ from core.diagnostics.findings import (
     SLOW_RATIO,
     Finding,
     Kind,
-    name_some,
 )
 from core.diagnostics.geometry import improper_parameters
 from core.diagnostics.selection import chain_numbers
@@ -31,6 +30,7 @@ from core.diagnostics.symptoms import (
 )
 from core.diagnostics.wording import WORDINGS, Case
 from core.fit import Array, Fit
+from core.wording import listed
 
 _MOST_EXAMINED = 24  # the worst quantities stand for the rest
 
@@ -101,7 +101,7 @@ def slow_mixing(fit: Fit, summary: Summary, concern: NDArray[np.int8]) -> list[F
     rows = rows[np.argsort(summary.ess_ratio[rows])]
     names = tuple(summary.names[row] for row in rows)
     text = (
-        f"The chains mix slowly for {name_some(names)}: it takes about "
+        f"The chains mix slowly for {listed(names, 3)}: it takes about "
         f"{1 / summary.ess_ratio[rows[0]]:,.0f} draws to learn as much as from an independent one."
     )
     advice = "There are enough of them, so this costs only time."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from core.errors import InputError
 from core.fit import Chain, Fit
+from core.wording import listed
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ def chain_numbers(fit: Fit) -> list[int]:
 
 def name_chains(numbers: Iterable[int]) -> str:
     """As people count: "chain 1", "chains 1, 2 and 4"."""
-    *first, last = (str(number + 1) for number in sorted(numbers))
-    return f"chains {', '.join(first)} and {last}" if first else f"chain {last}"
+    names = [str(number + 1) for number in sorted(numbers)]
+    return f"{'chains' if len(names) > 1 else 'chain'} {listed(names, len(names))}"
 
 
 def _from(chain: Chain, start: int) -> Chain:

@@ -16,7 +16,6 @@ from core.diagnostics.findings import (
     Kind,
     Level,
     Verdict,
-    name_some,
     rhat_text,
 )
 from core.diagnostics.geometry import ridges, runaways
@@ -25,6 +24,7 @@ from core.diagnostics.mixing import mixing_findings, slow_mixing
 from core.diagnostics.selection import chain_numbers, name_chains, selection_of
 from core.diagnostics.summary import Summary
 from core.fit import Fit
+from core.wording import counted, listed
 
 _ENOUGH_TO_JUDGE = 20  # draws in each chain
 _SEVERITIES = ("bad", "caution", "advice")
@@ -109,7 +109,7 @@ def _non_finite(fit: Fit, summary: Summary) -> list[Finding]:
     where = f", in {name_chains(chains)}" if len(chains) < len(fit.chains) else ""
     text = f"{names[0]} is infinite or not a number in {sum(counts):,} of its draws{where}."
     if len(names) > 1:
-        text += f" The same goes for {name_some(names[1:])}."
+        text += f" The same goes for {listed(names[1:], 3)}."
     advice = "Look for an overflow, a division by zero, or the log or root of a negative number."
     title = "Draws that are not finite"
     plot = "trace" if fit.is_markov else "density"
@@ -168,10 +168,8 @@ def _line(fit: Fit, summary: Summary, problems: list[Finding]) -> str:
     if problems:
         first = problems[0]
         is_named = not first.parameters or first.kind in ("inseparable", "divergences")
-        about = "" if is_named else f" ({name_some(first.parameters, 1)})"
-        rest = {0: "", 1: ", and 1 more problem"}.get(
-            len(problems) - 1, f", and {len(problems) - 1} more problems"
-        )
+        about = "" if is_named else f" ({listed(first.parameters, 1)})"
+        rest = f", and {counted(len(problems) - 1, 'more problem')}" if problems[1:] else ""
         figures = "" if first.kind in ("non-finite", "few draws", "model") else figures
         title = _first_clause(first.text) if first.kind == "engine" else first.title
         return f"{start}{title}{about}{rest}{f': {figures}' if figures else ''}"

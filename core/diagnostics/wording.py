@@ -11,7 +11,6 @@ from core.diagnostics.findings import (
     Finding,
     Mend,
     Severity,
-    name_some,
     rhat_text,
     share_text,
 )
@@ -21,6 +20,7 @@ from core.diagnostics.symptoms import (
     Symptom,
 )
 from core.fit import Fit
+from core.wording import listed
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Case:
 
     def finding(self, title: str, text: str, advice: str, plot: str, mend: Mend | None) -> Finding:
         if len(self.names) > 1:
-            text += f" The same goes for {name_some(self.names[1:])}."
+            text += f" The same goes for {listed(self.names[1:], 3)}."
         kind = self.symptom.kind
         return Finding(kind, self.level, title, text, advice, self.names, self.chains, plot, mend)
 

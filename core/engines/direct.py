@@ -10,13 +10,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.cancel import checkpoint
-from core.engines.layout import with_definitions
+from core.engines.layout import bind_points
 from core.errors import Refusal
 from core.fit import Array, Chain, Fit, Record
 from core.limits import DIRECT_VALUES
 from core.marginals import Marginal
 from core.model import Model
 from core.settings import Settings
+from core.simulate import results
 
 _DRAWS = 10_000
 _LEAST_DRAWS = 1_000
@@ -117,7 +118,9 @@ class DirectRun:
     def _draw(self, solution: Solution) -> None:
         missing = self._wanted - self._fit.total_draws - sum(map(len, self._blocks))
         count = min(missing, max(_BLOCK_VALUES // max(len(self._fit.quantities), 1), 1))
-        self._blocks.append(with_definitions(self._model, solution.draw(self._random, count)))
+        rows = results(self._model, bind_points(self._model, solution.draw(self._random, count)))
+        # With no parameter there is only the one row.
+        self._blocks.append(np.broadcast_to(rows, (count, rows.shape[1])))
         if count < missing:
             return
         self._fit = replace(

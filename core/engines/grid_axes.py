@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.engines.layout import listed
 from core.engines.survey import Extent
 from core.errors import InputError
 from core.fit import Array, Quantity
 from core.settings import GridRange, Settings
+from core.wording import listed
 
 _POINTS = {1: 2_000, 2: 300, 3: 64, 4: 30}  # along each axis, by the number of continuous ones
 _USUAL_SIZE = 2_000_000  # beside counts, continuous parameters get fewer points to stay under this
@@ -33,7 +33,7 @@ def check_ranges(quantities: list[Quantity], settings: Settings) -> None:
         if name not in names:
             raise InputError(
                 f"The grid has a range for {name}, which is not a parameter.",
-                f"Give ranges only for {listed(names)}.",
+                f"Give ranges only for {listed(names, 3)}.",
             )
         if not -math.inf < given.low < given.high < math.inf or given.points < 2:
             raise InputError(

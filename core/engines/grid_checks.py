@@ -7,10 +7,10 @@ import math
 import numpy as np
 
 from core.engines.grid_axes import GridAxis
-from core.engines.layout import listed, percent
 from core.engines.survey import Extent, margin
 from core.fit import Array, Quantity
 from core.settings import Settings
+from core.wording import listed, rounded_percent
 
 _COARSE = 1.5  # a step of more sds than this misses the posterior's shape
 _FINER_SIZE = 4_000_000  # the most that a grid grows to by itself
@@ -77,8 +77,8 @@ def doubts_about(
         given = settings.grid.get(name)
         if given and (lost := extent.mass_outside(given.low, given.high)) > _CUT_OFF:
             doubts.append(
-                f"The grid's range for {name} cuts off about {percent(lost)} of the posterior. "
-                "Widen it, or leave it to be found.".replace("about over", "over")
+                f"The grid's range for {name} cuts off about {rounded_percent(lost)} of the "
+                "posterior. Widen it, or leave it to be found.".replace("about over", "over")
             )
         elif not given and extent.is_clipped:
             doubts.append(
@@ -93,8 +93,9 @@ def doubts_about(
             if found
             else "Use more points, or a narrower range."
         )
+        names = [quantities[place].name for place in coarse]
         doubts.append(
-            f"The grid is too coarse for {listed([quantities[place].name for place in coarse])}: "
+            f"The grid is too coarse for {listed(names, 3)}: "
             f"the posterior rises and falls within a step or two. {mend}"
         )
     return doubts

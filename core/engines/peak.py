@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from core.engines.climb import Summit, climb
 from core.engines.density import Density
-from core.engines.layout import listed
 from core.engines.real_line import RealLine, spread_of
 from core.errors import Refusal
 from core.fit import Array
 from core.limits import GRID_PARAMETERS
+from core.wording import listed
 
 _CLIMBS = 4
 _FEW = 40  # with more parameters than this there is one climb
@@ -77,7 +77,7 @@ def _fault(density: Density, summit: Summit, spread: Array) -> str | None:
 
     def moved_by(directions: NDArray[np.bool_]) -> str:
         sizes = np.linalg.norm(reach[:, directions] / reach[:, directions].max(axis=0), axis=1)
-        return listed([density.names[place] for place in np.flatnonzero(sizes > 0.3)])
+        return listed([density.names[place] for place in np.flatnonzero(sizes > 0.3)], 3)
 
     def at_bound(place: np.intp, value: float) -> str:
         return f"it is highest where {density.names[place]} reaches {value:g}"

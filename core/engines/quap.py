@@ -13,7 +13,7 @@ from core.distributions import Distribution, Joint, MVNormal, Standard, Truncate
 from core.engines.climb import Summit
 from core.engines.density import Density, density_of
 from core.engines.direct import DirectRun, Solution, at_once
-from core.engines.layout import listed, percent, unknowns
+from core.engines.layout import unknowns
 from core.engines.peak import Peak, find_peak
 from core.errors import Refusal
 from core.fit import Array
@@ -22,6 +22,7 @@ from core.limits import GRID_PARAMETERS, QUADRATIC_PARAMETERS
 from core.marginals import Normal
 from core.model import Model
 from core.settings import Settings
+from core.wording import listed, rounded_percent
 
 _CHECK_POINTS = 2_000
 _CHECK_OPERATIONS = 200_000_000  # a costly density is checked at fewer points
@@ -178,7 +179,9 @@ def _findings(
             share = math.erfc(abs(bound - marginal.mean) / (marginal.sd * math.sqrt(2))) / 2
             spills.append((share, f"{side} {bound:g}, where {name} cannot be"))
     for share, where in sorted(spills, reverse=True)[:3]:
-        sentence = f"{percent(share)} of the approximation lies {where}. No draw is taken there."
+        sentence = (
+            f"{rounded_percent(share)} of the approximation lies {where}. No draw is taken there."
+        )
         if share >= _OUTSIDE_DOUBTED:
             problems.append(f"{sentence} A Gaussian is a poor fit, so use {other}.")
         elif share >= _OUTSIDE_NOTED:
@@ -201,7 +204,7 @@ def _findings(
             f"most of all for {names[worst]}. Use {other}."
         )
     elif np.any(stretched | shifted):
-        poor = listed([names[place] for place in np.flatnonzero(stretched | shifted)])
+        poor = listed([names[place] for place in np.flatnonzero(stretched | shifted)], 3)
         problems.append(
             f"A Gaussian is a poor fit for {poor}. In truth, {comparison}. Use {other}."
         )

@@ -18,6 +18,7 @@ from core.diagnostics.sampler import chain_figures
 from core.diagnostics.summary import Summary
 from core.fit import Array, Fit
 from core.marginals import Masses
+from core.wording import counted, percent
 
 _TEXT_WIDTH = 100
 _KNOWN_ERROR = 2e-4  # of the sd: a figure with no Monte Carlo error still ends somewhere
@@ -98,7 +99,7 @@ def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) 
 
     middle = either(1.25 * mad / np.sqrt(figure("ess_bulk")), 1.25 * of_mean)
     tails = [either(figure(name), 2 * of_mean, middle) for name in ("mcse_q5", "mcse_q95")]
-    holds = f"{100 * prob:g}% of the posterior"
+    holds = f"{percent(prob)} of the posterior"
     columns = [
         estimate("mean", "The posterior's average.", figure("mean"), either(of_mean)),
         estimate(
@@ -111,9 +112,7 @@ def _posterior_columns(figure: Callable[[str], Array], prob: float, full: bool) 
         columns.append(estimate("mad", tooltip, mad, middle))
     for end, (side, share) in enumerate([("lower", (1 - prob) / 2), ("upper", (1 + prob) / 2)]):
         tooltip = f"The {side} end of the central interval that holds {holds}."
-        columns.append(
-            quantile(f"{100 * share:g}%", tooltip, figure("interval")[:, end], tails[end])
-        )
+        columns.append(quantile(percent(share), tooltip, figure("interval")[:, end], tails[end]))
     for end, side in enumerate(["low", "high"] if full else []):
         tooltip = f"The {side} end of the shortest interval that holds {holds}."
         columns.append(quantile(f"HPDI {side}", tooltip, figure("hpdi")[:, end], tails[end]))
@@ -225,7 +224,7 @@ def _what_ran(fit: Fit) -> str:
     if fit.is_markov and fit.chains:
         lengths = sorted({len(chain.draws) for chain in fit.chains})
         draws = f"{lengths[0]:,}" + (f" to {lengths[-1]:,}" if len(lengths) > 1 else "")
-        parts.append(f"{len(fit.chains)} chain{'s' * (len(fit.chains) > 1)} of {draws} draws")
+        parts.append(f"{counted(len(fit.chains), 'chain')} of {draws} draws")
         if fit.settings.seed is not None:
             parts.append(f"seed {fit.settings.seed}")
         rates = [chain.acceptance_rate for chain in chain_figures(fit) if chain.draws]

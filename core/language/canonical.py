@@ -11,7 +11,7 @@ from core.language.functions import CONSTANTS, INVERSE_LINKS, TRANSFORMS, canoni
 from core.language.lines import Line
 from core.language.spellings import canonical_distribution, form_of, precision_warning
 from core.language.syntax import Call, Expression, Name, Statement
-from core.language.wording import listed
+from core.wording import listed
 
 
 @dataclass

@@ -28,7 +28,7 @@ from core.language.lines import Line
 from core.language.places import Place
 from core.language.printing import notation
 from core.language.syntax import Call, Expression, Name
-from core.language.wording import counted, number_text
+from core.wording import counted, number_text
 
 _LARGEST_COUNT = 2**53
 _MUST_BE = {

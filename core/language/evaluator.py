@@ -10,7 +10,7 @@ import numpy as np
 from core import graph
 from core.cancel import checkpoint
 from core.data.table import Column
-from core.errors import Edit, InputError
+from core.errors import Edit, InputError, swap
 from core.fit import Array
 from core.graph import Node
 from core.language import grouping, slips, syntax
@@ -21,7 +21,7 @@ from core.language.places import Factor, Levels, Place, Positions, Rows, categor
 from core.language.printing import notation
 from core.language.scope import Scope
 from core.language.syntax import Call, Expression, Index, Name
-from core.language.wording import counted, swap
+from core.wording import counted
 
 T = TypeVar("T")
 _DEEPEST = 30  # past this, a definition is worked out first and by itself, to spare the stack

@@ -17,7 +17,7 @@ from core.language.functions import ELEMENTWISE, is_summary
 from core.language.places import Factor, Place, categories
 from core.language.printing import notation
 from core.language.syntax import Call, Expression, Index, Name
-from core.language.wording import number_text
+from core.wording import number_text
 
 Value = Node | Column  # a Column is text
 

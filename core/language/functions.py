@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable
 
 from core import graph
-from core.errors import InputError
+from core.errors import InputError, swap
 from core.graph import Node
 from core.language import syntax
 from core.language.syntax import Call, Expression
-from core.language.wording import counted, listed, nearest, swap
+from core.wording import counted, listed, nearest
 
 ELEMENTWISE: dict[str, Callable[[Node], Node]] = {
     "exp": graph.exp,

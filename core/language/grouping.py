@@ -17,7 +17,7 @@ from core.language.printing import notation
 from core.language.syntax import Expression, Name
 from core.language.text import no_such_level
 from core.language.tokens import spell_label
-from core.language.wording import listed, number_text
+from core.wording import listed, number_text
 
 _SUSPICIOUS_ROWS = 30  # from here, a level for each row is more often a slip than a design
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from core.errors import Edit, InputError
+from core.errors import Edit, InputError, swap
 from core.language.tokens import CLOSERS, Token
-from core.language.wording import swap
 
 _VALUE_ENDS = ("name", "number", "label", ")", "]")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

@@ -19,8 +19,8 @@ from core.language.lines import Line
 from core.language.places import Factor, Levels, Place, Positions, Rows, categories
 from core.language.printing import notation
 from core.language.syntax import Call, Expression, Index, Name
-from core.language.wording import listed, nearest
 from core.model import Likelihood, Model, Prior
+from core.wording import listed, nearest
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,8 @@ from core.language.grouping import shown
 from core.language.lines import Line
 from core.language.places import Factor, Rows
 from core.language.tokens import spell_label, spell_name
-from core.language.wording import counted, number_text
 from core.model import Likelihood, Transform
+from core.wording import counted, number_text
 
 
 def rows_of(evaluator: Evaluator, line: Line, rows: Rows | None) -> Rows | None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from core.data.cells import TRUTH
 from core.data.table import Column, Table
 from core.graph import Dim
-from core.language.wording import number_text
+from core.wording import number_text
 
 Positions = NDArray[np.intp]
 

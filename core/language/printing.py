@@ -5,7 +5,7 @@ from __future__ import annotations
 from core.language import syntax
 from core.language.syntax import Expression
 from core.language.tokens import spell_label, spell_name
-from core.language.wording import number_text
+from core.wording import number_text
 
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(9)
 _RANKS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}

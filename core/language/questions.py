@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from core import graph
-from core.errors import InputError
+from core.errors import InputError, swap
 from core.fit import Quantity
 from core.graph import Node
 from core.language import syntax
@@ -20,8 +20,8 @@ from core.language.places import Factor, Levels, Place
 from core.language.printing import notation
 from core.language.subscripts import ROW
 from core.language.syntax import Call, Expression, Index, Name
-from core.language.wording import listed, nearest, swap
 from core.model import Model, Result
+from core.wording import listed, nearest
 
 
 def expression(model: Model, text: str) -> Result:

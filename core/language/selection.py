@@ -17,8 +17,8 @@ from core.language.places import Place, label_number
 from core.language.printing import notation
 from core.language.scope import Scope
 from core.language.syntax import Call, Expression
-from core.language.wording import listed, number_text
 from core.model import LeftOut, RowUse
+from core.wording import listed, number_text
 
 Mask = NDArray[np.bool_]
 

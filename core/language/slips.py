@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from itertools import count
 from typing import TYPE_CHECKING
 
-from core.errors import Edit, InputError
+from core.errors import Edit, InputError, swap
 from core.language import syntax
 from core.language.functions import INVERSE_LINKS, SIGNATURES
 from core.language.lines import Line
 from core.language.syntax import Name
 from core.language.tokens import spell_label, spell_name
-from core.language.wording import listed, nearest, swap
+from core.wording import listed, nearest
 
 if TYPE_CHECKING:
     from core.language.outline import Outline

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from core.distributions import FAMILIES
-from core.errors import Edit, InputError
+from core.errors import Edit, InputError, swap
 from core.language import syntax
 from core.language.functions import canonical_expression
 from core.language.parser import parse_expression
 from core.language.printing import notation
 from core.language.syntax import Call, Expression
-from core.language.wording import counted, nearest, swap
+from core.wording import counted, nearest
 
 
 @dataclass(frozen=True)

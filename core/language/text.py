@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from core.data.table import Column
-from core.errors import InputError
+from core.errors import InputError, swap
 from core.fit import Array
 from core.language.places import Factor, categories, label_number
 from core.language.printing import notation
 from core.language.syntax import Expression
 from core.language.tokens import spell_label
-from core.language.wording import listed, nearest, swap
+from core.wording import listed, nearest
 
 
 def label(text: str) -> Column:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -19,6 +18,7 @@ from core.errors import InputError, Refusal
 from core.fit import Fit
 from core.plots.figure import Figure
 from core.plots.request import PlotRequest
+from core.wording import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -266,9 +266,7 @@ def find_names(fit: Fit, wanted: Sequence[str]) -> list[str]:
             found += levels
         else:
             variables = list(dict.fromkeys(each.variable for each in fit.quantities))
-            near = get_close_matches(name, [*variables, *fit.names], 1)
-            mend = (
-                f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(variables[:20])}."
-            )
+            choose = f"Choose from {', '.join(variables[:20])}."
+            mend = did_you_mean(name, [*variables, *fit.names], choose)
             raise InputError(f"The fit has no quantity called {name}.", mend)
     return list(dict.fromkeys(found))

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from core.builder.cards import VALUE, Field
 from core.builder.numbers import Ladder, is_number, nearest_rung
-from core.language.wording import number_text
+from core.wording import number_text
 from gui.widgets import plain_tooltip
 
 _HANDLE = 14

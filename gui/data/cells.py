@@ -17,6 +17,7 @@ from PySide6.QtCore import (
 from core.data import Column, Table
 from core.data.edit import WrittenCells
 from core.model import LeftOut
+from core.wording import counted
 from gui.widgets import plain_tooltip
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def describe(column: Column) -> str:
     if column.doubt:
         return "needs a choice"
     if column.labels is not None:
-        kind = f"text, {len(column.labels):,} level{'s' * (len(column.labels) != 1)}"
+        kind = f"text, {counted(len(column.labels), 'level')}"
     else:
         kind = "yes/no as 1/0" if column.is_yes_no else "number"
     return f"{kind}, {column.missing:,} missing" if column.missing else kind

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QToolButton, QVBo
 
 from core.data import Column, ReadingError, Table
 from core.errors import InputError
+from core.wording import counted
 from gui.data.cells import CellsModel
 from gui.data.changes import TableChanges
 from gui.data.commands import TableCommands
@@ -156,7 +157,7 @@ class DataPanel(QWidget):
             status = str(model.rows)
         elif table:
             rows, columns = len(table), len(table.columns)
-            status = f"{rows:,} row{'s' * (rows != 1)}, {columns:,} column{'s' * (columns != 1)}"
+            status = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
         else:
             status = ""
         self.status.setText(status)

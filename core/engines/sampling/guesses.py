@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from core.engines.sampling.target import Block, Target, is_dependent
 from core.errors import InputError
 from core.fit import Array
 from core.graph import evaluate
+from core.wording import did_you_mean
 
 _TRIES = 400
 _BISECTIONS = 110
@@ -100,10 +100,8 @@ def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, i
             for name in {quantity.name, quantity.variable}:
                 places.setdefault(name, []).append((block.free.start + k, block.columns.start + k))
     for name in init.keys() - places.keys():
-        near = get_close_matches(name, places, 1) or [next(iter(places))]
-        raise InputError(
-            f"{name} is not a parameter, so it has no start.", f"Did you mean {near[0]}?"
-        )
+        mend = did_you_mean(name, places, f"Did you mean {next(iter(places))}?")
+        raise InputError(f"{name} is not a parameter, so it has no start.", mend)
     by_size = sorted(init, key=lambda name: -len(places[name]))
     wanted = {place: init[name] for name in by_size for place in places[name]}
     quantities = target.model.quantities if wanted else ()

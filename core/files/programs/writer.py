@@ -30,8 +30,8 @@ from core.language.lines import Line
 from core.language.places import Levels, Place, Rows
 from core.language.printing import ATOM, COMPARISON, PRODUCT, SIGN, SUM, notation, rank
 from core.language.syntax import Call, Expression, Index, Name
-from core.language.wording import number_text
 from core.model import Likelihood, Model
+from core.wording import number_text
 
 WIDTH = 100
 

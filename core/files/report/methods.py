@@ -12,6 +12,7 @@ from core.diagnostics.summary import Summary
 from core.engines import ENGINES
 from core.fit import Fit
 from core.marginals import Masses
+from core.wording import counted, percent
 
 _WAYS = {
     "exact": "The posterior was found in closed form, from the model's conjugate structure",
@@ -76,7 +77,7 @@ def methods_paragraph(whole: Fit, fit: Fit, summary: Summary, verdict: Verdict) 
     if doubts:
         sentences.append(f"The checks were not passed: {'; '.join(dict.fromkeys(doubts))}.")
     sentences.append(
-        f"We report means, standard deviations and {100 * summary.prob:g}% central intervals."
+        f"We report means, standard deviations and {percent(summary.prob)} central intervals."
     )
     return " ".join(filter(None, sentences))
 
@@ -86,8 +87,8 @@ def _is_ours(fit: Fit) -> bool:
 
 
 def _chains(fit: Fit) -> str:
-    count = len(fit.chains)
-    text = f"{count} chain{'s' * (count != 1)} of {_span([len(c.draws) for c in fit.chains])} draws"
+    lengths = [len(chain.draws) for chain in fit.chains]
+    text = f"{counted(len(lengths), 'chain')} of {_span(lengths)} draws"
     if fit.settings.thin > 1:
         return f"{text} after warm-up, keeping one iteration in {fit.settings.thin:,}"
     if any(warmups := [len(chain.warmup) for chain in fit.chains]):
@@ -112,7 +113,7 @@ def _convergence(fit: Fit, summary: Summary) -> str:
     )
     if any("diverging" in chain.stats for chain in fit.chains):
         count = fit.divergences
-        text += f" {f'{count:,}' if count else 'No'} transition{'s' * (count > 1)} diverged."
+        text += f" {counted(count, 'transition') if count else 'No transition'} diverged."
     return text
 
 

@@ -20,7 +20,6 @@ from core.plots.analysis import marks
 from core.plots.analysis.exhibit import (
     Exhibit,
     number,
-    percent,
     probability,
     rounded,
     span_text,
@@ -28,6 +27,7 @@ from core.plots.analysis.exhibit import (
     summary_header,
 )
 from core.plots.figure import Axis, Band, Bars, Figure, Mark, Numbers, Panel, Rule, Text
+from core.wording import percent
 
 Shading = Literal["percentile", "highest", "between"]
 PANEL = "answer"

@@ -17,7 +17,7 @@ from core.diagnostics.density import bulk_span, kernel_density
 from core.diagnostics.intervals import in_order
 from core.fit import Array
 from core.plots.analysis import marks
-from core.plots.analysis.exhibit import Exhibit, percent, rounded
+from core.plots.analysis.exhibit import Exhibit, rounded
 from core.plots.figure import (
     Axis,
     Band,
@@ -31,6 +31,7 @@ from core.plots.figure import (
     Rule,
     Segments,
 )
+from core.wording import percent
 
 _CURVES = 50
 _MOST_ROWS = 400

@@ -14,17 +14,10 @@ from core.analysis.loo import loo
 from core.analysis.outcomes import outcomes_of
 from core.fit import Fit
 from core.language.places import label_number
-from core.language.wording import counted
 from core.plots.analysis import marks
-from core.plots.analysis.exhibit import (
-    Exhibit,
-    fixed,
-    percent,
-    rounded,
-    summary_cells,
-    summary_header,
-)
+from core.plots.analysis.exhibit import Exhibit, fixed, rounded, summary_cells, summary_header
 from core.plots.figure import Axis, Figure, Mark, Numbers, Panel, Points, Rule, Segments, Text
+from core.wording import counted, percent
 
 _MOST_PANELS = 12
 _MOST_LEVELS = 90

@@ -11,6 +11,7 @@ from core.analysis.estimate import Estimate
 from core.diagnostics.digits import UNDEFINED, supported
 from core.diagnostics.intervals import Interval
 from core.plots.figure import Figure, Numbers
+from core.wording import percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +64,6 @@ def rounded(value: float, digits: int = 3) -> str:
 
 def fixed(value: float, places: int = 1) -> str:
     return UNDEFINED if math.isnan(value) else f"{round(value, places) + 0.0:.{places}f}"
-
-
-def percent(prob: float) -> str:
-    return f"{100 * prob:g}%"
 
 
 def summary_header(prob: float) -> tuple[str, ...]:

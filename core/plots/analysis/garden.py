@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.garden import Garden
-from core.language.wording import counted
 from core.plots.analysis.exhibit import Exhibit
 from core.plots.figure import Axis, Figure, Mark, Numbers, Panel, Points, Segments
+from core.wording import counted
 
 _MOST_PATHS = 300
 _LIT = Segments((), (), (), (), 1.8, label="Fits the data")

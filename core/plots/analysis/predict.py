@@ -10,13 +10,11 @@ from core.analysis.predict import Forecast, Prediction
 from core.analysis.typed import TRIALS, Request, write_request
 from core.data.table import Column
 from core.diagnostics.digits import supported
-from core.language.wording import counted
 from core.plots.analysis import marks
 from core.plots.analysis.ask import shaded
 from core.plots.analysis.exhibit import (
     Exhibit,
     number,
-    percent,
     probability,
     span_text,
     summary_cells,
@@ -35,6 +33,7 @@ from core.plots.figure import (
     Points,
     Segments,
 )
+from core.wording import counted, percent
 
 _OVERLAID_GROUPS = 4
 _MOST_POINTS = 3_000

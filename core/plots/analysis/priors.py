@@ -13,11 +13,11 @@ from core.analysis.priors import Alternative
 from core.analysis.sensitivity import THRESHOLD, Sensitivity
 from core.errors import InputError
 from core.fit import Fit
-from core.language.wording import listed
 from core.plots.analysis import marks
 from core.plots.analysis.exhibit import Exhibit, fixed, number
 from core.plots.diagnostics.priors import prior_of
 from core.plots.figure import Axis, Bars, Colour, Figure, Line, Mark, Numbers, Panel, Rule
+from core.wording import listed
 
 _MOST_RESULTS = 12
 _MOST_BARS = 42

@@ -7,9 +7,9 @@ from scipy.special import bdtr
 
 from core.analysis.recovery import Recovery
 from core.fit import Array
-from core.language.wording import counted, listed
-from core.plots.analysis.exhibit import Exhibit, percent
+from core.plots.analysis.exhibit import Exhibit
 from core.plots.figure import Axis, Colour, Figure, Line, Mark, Numbers, Panel, Points, Segments
+from core.wording import counted, listed, percent
 
 _MOST_PANELS = 24
 _MOST_POINTS = 400

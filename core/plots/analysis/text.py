@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from core.analysis.loo import loo
 from core.analysis.records import placed
 from core.fit import Fit
-from core.language.wording import counted
 from core.plots.analysis.exhibit import Exhibit, fixed
 from core.plots.analysis.report import prediction, query
 from core.plots.figure import Figure, Numbers
+from core.wording import counted
 
 
 def answers_text(

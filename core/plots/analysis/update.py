@@ -11,10 +11,10 @@ import numpy as np
 from core.analysis.ask import result_of
 from core.analysis.estimate import Estimate
 from core.analysis.update import Step, Updating
-from core.language.wording import counted
 from core.plots.analysis import marks
-from core.plots.analysis.exhibit import Exhibit, number, percent, span_text
+from core.plots.analysis.exhibit import Exhibit, number, span_text
 from core.plots.figure import Axis, Figure, Mark, Panel
+from core.wording import counted, percent
 
 _PANELS = 12
 _FRAMES = 40

@@ -14,6 +14,7 @@ from core.marginals import Marginal, Masses
 from core.plots.diagnostics.priors import MarginalPrior, closed_form_prior, prior_of
 from core.plots.diagnostics.series import Series, chain_label, join_notes
 from core.plots.figure import Axis, Band, Bars, Line, Mark, Panel, Points, Range, Shade
+from core.wording import percent
 
 _MOST_BARS = 150  # a count that ranges wider is drawn as a curve
 _MOST_DOTS = 60  # a grid this coarse shows its points
@@ -42,7 +43,7 @@ class _Subject:
 
     @property
     def interval_label(self) -> str:
-        return f"{100 * self.series.request.prob:g}% interval"
+        return f"{percent(self.series.request.prob)} interval"
 
 
 def distribution_panel(

@@ -11,6 +11,7 @@ from core.fit import Array
 from core.plots.diagnostics.series import Series, series_of, waiting
 from core.plots.figure import Axis, Figure, Mark, Numbers, Panel, Points, Rule, Segments
 from core.plots.request import PlotRequest
+from core.wording import percent
 
 _LINE_HEIGHT, _MARGINS = 17, 66  # pixels for an interval, and for a panel's title and axis
 _SQUASHED = 40  # an interval this many times shorter than its axis cannot be read
@@ -32,7 +33,7 @@ def build(request: PlotRequest) -> Figure:
     parts += groups.items()
 
     heights = [_LINE_HEIGHT * len(names) + _MARGINS for _, names in parts]
-    header = ["name", *(f"{100 * prob:g}%" for prob in probs)]
+    header = ["name", *(percent(prob) for prob in probs)]
     return Figure(
         [_panel(group, names, ends, request.prob) for group, names in parts],
         row_weights=heights,
@@ -69,7 +70,7 @@ def _panel(group: str, names: list[str], ends: dict[str, Array], prob: float) ->
     y = np.arange(len(names), dtype=float)
     marks: list[Mark] = [
         Rule("x", 0, dash="dotted", framed=False),
-        Segments(low, y, high, y, width=1.4, label=f"{100 * prob:g}% interval"),
+        Segments(low, y, high, y, width=1.4, label=f"{percent(prob)} interval"),
     ]
     if prob > 0.6:
         marks.append(Segments(lower, y, upper, y, width=4, label="50% interval"))

@@ -12,6 +12,7 @@ from core.engines.advice import time_text
 from core.engines.comparison import Comparison
 from core.plots.engines.curves import curve_of, quantity_of, span_of
 from core.plots.figure import Axis, Bars, Colour, Dash, Figure, Line, Mark, Numbers, Panel, Points
+from core.wording import percent
 
 _DASHES: dict[str, Dash] = {"grid": "dashed", "metropolis": "dotted"}
 
@@ -71,5 +72,5 @@ def _table(comparison: Comparison, name: str) -> Numbers:
                 "–" if rate is None else f"{float(f'{rate:.2g}'):,.0f}",
             )
         )
-    interval = f"{100 * comparison.prob:g}% interval"
+    interval = f"{percent(comparison.prob)} interval"
     return Numbers(("Engine", "Mean", "SD", interval, "Distance", "Time", "ESS a second"), rows)

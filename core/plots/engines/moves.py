@@ -26,6 +26,7 @@ from core.plots.figure import (
     Segments,
     Text,
 )
+from core.wording import counted
 
 _BINS = 40
 _SCATTERED = 600
@@ -81,7 +82,7 @@ def move_figure(fit: Fit, move: Move, backdrop: Backdrop) -> Figure:
     draws = chain.draws[:kept] if kept > 0 else chain.warmup[: move.iteration + 1]
     history = draws[:: -(-max(len(draws), 1) // _MOST_COUNTED), columns]
     stage = f"draw {kept:,}" if kept > 0 else f"warm-up {move.iteration + 1:,}"
-    counted = f"{len(draws):,} {'draw' if kept > 0 else 'warm-up draw'}{'s' * (len(draws) != 1)}"
+    so_far = counted(len(draws), "draw" if kept > 0 else "warm-up draw")
 
     places = move.points[:, columns]
     beyond = None if move.unreflected is None else move.unreflected[columns]
@@ -98,7 +99,7 @@ def move_figure(fit: Fit, move: Move, backdrop: Backdrop) -> Figure:
             backdrop.contours,
             Points(*_xy(history[-_SCATTERED:]), 3.5, alpha=0.3, label="Draws"),
         ]
-        growing = [_growing(backdrop, history[:, 0], counted)]
+        growing = [_growing(backdrop, history[:, 0], so_far)]
     else:
         under, growing = [_bars(backdrop, history[:, 0]), _curve(backdrop)], []
         axes.append(_density_axis(backdrop))
@@ -113,7 +114,7 @@ def move_figure(fit: Fit, move: Move, backdrop: Backdrop) -> Figure:
     main = Panel(
         [*under, *over],
         title=f"Chain {move.chain + 1}, {stage}",
-        note="" if growing else counted,
+        note="" if growing else so_far,
         x=axes[0],
         y=axes[1],
         tooltip="A healthy chain wanders over the whole posterior, most often where it is high.",
@@ -160,10 +161,10 @@ def _bars(backdrop: Backdrop, draws: Array) -> Mark:
     return Bars(edges[:-1] + width / 2, heights, 0.9 * width, alpha=0.3, label="Draws")
 
 
-def _growing(backdrop: Backdrop, draws: Array, counted: str) -> Panel:
+def _growing(backdrop: Backdrop, draws: Array, so_far: str) -> Panel:
     return Panel(
         [_bars(backdrop, draws), _curve(backdrop)],
-        title=counted,
+        title=so_far,
         x=Axis(backdrop.names[0], backdrop.spans[0]),
         y=_density_axis(backdrop),
         tooltip="As draws arrive, the bars should grow into the curve.",
@@ -301,6 +302,6 @@ def _nuts_story(move: Move) -> str:
     chosen = int(_times(move.doubling)[move.chosen])
     draw = f"The draw is the point at step {chosen}" if chosen else "The chain stays at its start"
     return (
-        f"After {rounds} doubling{'s' * (rounds != 1)} and {steps:,} leapfrog "
-        f"step{'s' * (steps != 1)}, {_ENDINGS[move.ending]}. {draw}, picked at random by weight."
+        f"After {counted(rounds, 'doubling')} and {counted(steps, 'leapfrog step')}, "
+        f"{_ENDINGS[move.ending]}. {draw}, picked at random by weight."
     )

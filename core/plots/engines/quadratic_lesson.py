@@ -17,6 +17,7 @@ from core.plots.engines.gaussian import gaussian_panel, gaussian_span, log_ridge
 from core.plots.figure import Axis, Figure, Line, Mark, Panel, Points, Rule, Segments, Text
 from core.running import fit_model
 from core.settings import Settings
+from core.wording import counted
 
 _DEPTH = 8.0  # of log density, shown below the peak
 
@@ -60,7 +61,7 @@ def _data_title(model: Model, times: int) -> str:
             )
             return f"{times * observed.sum():,.0f} of {times * trials.sum():,.0f}"
     count = times * sum(len(each.rows) for each in model.likelihoods)
-    return f"{count:,} observation{'s' * (count != 1)}"
+    return counted(count, "observation")
 
 
 def _climb(fit: Fit, name: str) -> Panel:

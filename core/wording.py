@@ -1,4 +1,4 @@
-"""Pieces that many of the language's messages share."""
+"""Lists, counts, numbers and suggestions as every message writes them."""
 
 from __future__ import annotations
 
@@ -6,14 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
-from core.errors import Edit, InputError, Span
-
 _MOST_CANDIDATES = 2_000  # difflib is slow, and a suggestion is only a courtesy
-
-
-def swap(span: Span, text: str, cause: str, mend: str) -> InputError:
-    """A mistake that is mended by writing `text` in its place."""
-    return InputError(cause, mend, place=span, edits=(Edit(span.start, span.end, text),))
 
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
@@ -28,10 +21,15 @@ def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | 
     return folded[found[0]] if found else None
 
 
+def did_you_mean(word: str, candidates: Iterable[str], otherwise: str) -> str:
+    near = nearest(word, candidates, cutoff=0.6)
+    return f"Did you mean {near}?" if near else otherwise
+
+
 def listed(words: Sequence[str], most: int = 8) -> str:
-    """`a, b and c`, cut short if there are many."""
-    if len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    """`a, b and c`, or `a, b, c and 5 more`. It never hides just one."""
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
@@ -42,3 +40,12 @@ def counted(count: int, noun: str) -> str:
 def number_text(value: float) -> str:
     """The shortest text that reads back as `value`."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def percent(prob: float) -> str:
+    """With all its digits, as the width of an interval needs."""
+    return f"{100 * prob:g}%"
+
+
+def rounded_percent(share: float) -> str:
+    return "over 99.9%" if share > 0.999 else f"{share:.1%}"
