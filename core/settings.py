@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,7 @@ class Settings:
     grid: Mapping[str, GridRange] = field(default_factory=dict)
     grid_points: int | None = None  # for each parameter whose range is left to be found
     target_ess: int | None = None  # go on until the verdict is good, with at least this ESS
+
+    def seeded(self) -> Settings:
+        """With a seed, short enough to type again, so that any run can be repeated."""
+        return replace(self, seed=secrets.randbelow(1_000_000)) if self.seed is None else self

@@ -7,6 +7,7 @@ from dataclasses import replace
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.engines import ENGINES, choose
+from core.engines.layout import unknowns
 from core.fit import Fit
 from core.model import Model
 from core.running import fit_model
@@ -23,7 +24,7 @@ def refit(fit: Fit, model: Model, *, seed: int = 0, prior_only: bool = False) ->
     settings = Settings(
         seed=(fit.settings.seed or 0) + seed, threads=fit.settings.threads, prior_only=prior_only
     )
-    if sum(parameter.node.size for parameter in model.parameters) == 1:
+    if len(unknowns(model)) == 1:
         for engine in ("exact", "grid"):  # with one unknown, these beat any sampler
             if ENGINES[engine].objection(model, replace(settings, engine=engine)) is None:
                 return fit_model(model, replace(settings, engine=engine))

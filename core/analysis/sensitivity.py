@@ -14,11 +14,11 @@ import numpy as np
 
 from core.analysis.posterior import Sample, draws_of, observed_model_of
 from core.cancel import checkpoint
-from core.engines.sampling.rewrites import log_likelihood
+from core.engines.terms import log_likelihood
 from core.errors import Refusal
 from core.fit import Array, Fit
 from core.graph import Node, add_all, total, variables
-from core.graph.compile import compile_function
+from core.graph.compile import Compiled
 from core.model import Model
 
 THRESHOLD = 0.05
@@ -67,7 +67,7 @@ def power_scale(fit: Fit) -> list[Sensitivity]:
 def _at_points(model: Model, scalars: Sequence[Node], sample: Sample) -> Array:
     """By machine code, since a log likelihood sums over every row of the data."""
     inputs = [parameter.node for parameter in model.parameters]
-    function = compile_function(inputs, scalars)
+    function = Compiled(inputs, scalars)
     rows = sum(len(likelihood.rows) for likelihood in model.likelihoods)
     bound = map(model.bind, sample.blocks(function.input_size + rows // 2))
     return np.concatenate([function(np.hstack([each[node] for node in inputs])) for each in bound])

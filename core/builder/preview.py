@@ -15,6 +15,7 @@ from core.diagnostics.ess import ess_basic
 from core.diagnostics.rhat import Moments
 from core.engines import ENGINES, choose
 from core.engines.base import Engine
+from core.engines.layout import unknowns
 from core.fit import Fit
 from core.model import Model
 from core.settings import Settings
@@ -60,7 +61,6 @@ def preview(model: Model, effort: int = 1, patience: float = math.inf) -> Previe
     engine = _quickest(model)
     settings = _QUICK
     if engine.name in _DRAWS:
-        kernels.wait_for_cache()
         kernels.load()
         accept = 0.8 if effort == 1 else 0.95
         settings = replace(_QUICK, draws=effort * _DRAWS[engine.name], target_accept=accept)
@@ -81,7 +81,7 @@ def is_large(model: Model) -> bool:
 def _quickest(model: Model) -> Engine:
     """Never the quadratic approximation, which is right only for some posteriors."""
     engine = choose(model, Settings()).engine
-    is_lone = sum(len(parameter.quantities) for parameter in model.parameters) == 1
+    is_lone = len(unknowns(model)) == 1
     if engine.name in _DRAWS and is_lone and ENGINES["grid"].objection(model, _QUICK) is None:
         return ENGINES["grid"]
     return engine

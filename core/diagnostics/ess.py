@@ -25,13 +25,6 @@ def ess_basic(block: Array) -> Array:
     return ess_of_halves(split(block))
 
 
-def mcse_mean(block: Array) -> Array:
-    if block.size == 0:
-        return np.full(len(block), np.nan)
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.asarray(block.std(axis=(1, 2), ddof=1) / np.sqrt(ess_basic(block)))
-
-
 def mcse_sd(block: Array) -> Array:
     if block.size == 0:
         return np.full(len(block), np.nan)

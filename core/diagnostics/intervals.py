@@ -70,14 +70,6 @@ def quantiles(
     return np.asarray(np.interp(wanted, np.cumsum(mass) - mass / 2, ordered))
 
 
-def percentile_interval(
-    values: ArrayLike, prob: float, weights: ArrayLike | None = None, *, discrete: bool = False
-) -> Interval:
-    """The interval that leaves equal mass on each side."""
-    start, stop = quantiles(values, [(1 - prob) / 2, (1 + prob) / 2], weights, discrete=discrete)
-    return float(start), float(stop)
-
-
 def highest_density_interval(
     values: ArrayLike,
     prob: float,

@@ -12,11 +12,11 @@ from core.cancel import checkpoint
 from core.distributions import Joint, Ordered
 from core.engines.layout import bind_points, unknowns
 from core.engines.real_line import Stretch
-from core.engines.sampling import rewrites
+from core.engines.terms import impossible_row, log_likelihood, log_prior
 from core.errors import InputError
 from core.fit import Array
-from core.graph import Node, evaluate, gradient, literal, walk
-from core.graph.compile import compile_function
+from core.graph import Node, gradient, literal, walk
+from core.graph.compile import Compiled
 from core.graph.nodes import is_data
 from core.model import Model
 
@@ -28,7 +28,7 @@ class _Function:
     """Compiled outputs, worked out a block of points at a time so that they can be cancelled."""
 
     def __init__(self, model: Model, outputs: list[Node]) -> None:
-        self._compiled = compile_function([p.node for p in model.parameters], outputs)
+        self._compiled = Compiled([p.node for p in model.parameters], outputs)
         self.cost = self._compiled.cost
         self.operations = sum(node.size for node in walk(outputs, is_data) if not node.is_data)
         self.block = min(max(_BLOCK_OPERATIONS // (self.operations + 1), 1), _BLOCK_POINTS)
@@ -58,8 +58,8 @@ class Density:
         bounded = np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high))
         self._bounded = bounded, self.low[bounded, None], self.high[bounded, None]
         self.proper = all(prior.distribution.proper for prior in model.priors)
-        self._prior = rewrites.log_prior(model)
-        self._likelihood = rewrites.log_likelihood(model) if self.likelihoods else literal(0)
+        self._prior = log_prior(model)
+        self._likelihood = log_likelihood(model) if self.likelihoods else literal(0)
         self.node = self._prior + self._likelihood
         self._value = _Function(model, [self.node])
         self.cost = self._value.cost
@@ -132,20 +132,16 @@ class Density:
     def impossibility(self) -> InputError:
         """For when no point has any density: the line and row that most often rule one out."""
         values = bind_points(self.model, self.prior_points(32))
-        worst, error = 0.0, InputError("The posterior density is zero at every point tried.")
-        for likelihood in self.likelihoods:
-            ruled_out = ~np.isfinite(evaluate([likelihood.log_density], values)[0])
-            if ruled_out.any(axis=1).mean() > worst:
-                worst = ruled_out.any(axis=1).mean()
-                row = likelihood.rows[ruled_out.sum(axis=0).argmax()] + 1
-                error = InputError(
-                    f"No value of the parameters that was tried could produce {likelihood.name} "
-                    f"in row {row:,}.",
-                    "Check that value, and that the priors allow what it needs. If only a narrow "
-                    "range will do, give it to the grid.",
-                    place=likelihood.span,
-                )
-        return error
+        found = impossible_row(self.likelihoods, values)
+        if found is None:
+            return InputError("The posterior density is zero at every point tried.")
+        line, row = found
+        return InputError(
+            f"No value of the parameters that was tried could produce {line.name} in row {row:,}.",
+            "Check that value, and that the priors allow what it needs. If only a narrow "
+            "range will do, give it to the grid.",
+            place=line.span,
+        )
 
 
 @lru_cache(maxsize=2)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
@@ -52,13 +51,13 @@ class DirectRun:
         self, engine: str, model: Model, settings: Settings, solving: Solving, began: float
     ) -> None:
         """`began` is the performance counter's reading from before anything was compiled."""
-        seed = secrets.randbits(31) if settings.seed is None else settings.seed
+        settings = settings.seeded()
         quantities = model.quantities
         self._model = model
         self._solving = solving
         self._solution: Solution | None = None
         self._share = 0.0
-        self._random = np.random.default_rng(seed)
+        self._random = np.random.default_rng(settings.seed)
         self._blocks: list[Array] = []
         self._wanted = 0
         self._fit = Fit(
@@ -66,7 +65,7 @@ class DirectRun:
             quantities,
             (Chain(np.empty((0, len(quantities)))),),
             model,
-            replace(settings, seed=seed),
+            settings,
             is_markov=False,
             running=True,
             prepare_seconds=model.build_seconds + time.perf_counter() - began,

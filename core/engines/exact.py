@@ -10,7 +10,7 @@ import numpy as np
 
 from core.engines.conjugacy import NotConjugate, Update, updates
 from core.engines.direct import DirectRun, Solution, Solving
-from core.engines.layout import bind_points
+from core.engines.layout import bind_points, unknowns
 from core.engines.points import definition_marginals, points_of_marginals
 from core.errors import Refusal
 from core.fit import Array
@@ -29,7 +29,7 @@ def objection(model: Model, settings: Settings) -> str | None:
         updates(model, settings.prior_only)
     except NotConjugate as reason:
         counts = any(p.quantities[0].discrete for p in model.parameters if p.quantities)
-        few = sum(parameter.node.size for parameter in model.parameters) <= 2
+        few = len(unknowns(model)) <= 2
         other = "the grid" if counts or few else "NUTS"
         return f"There is no exact answer, because {reason}. Use {other}."
     return None

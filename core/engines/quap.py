@@ -69,8 +69,7 @@ def _scales(law: Distribution | Joint) -> tuple[Node, ...]:
     if isinstance(law, Truncated):
         return _scales(law.base)
     if isinstance(law, Standard):
-        named = zip(law.family.arguments, law.arguments, strict=True)
-        return tuple(node for argument, node in named if argument.name == law.family.scale)
+        return () if law.scale is None else (law.scale,)
     return law.scales if isinstance(law, MVNormal) else ()
 
 

@@ -56,7 +56,3 @@ class Compiled:
 
 def address(array: NDArray[np.generic]) -> int:
     return int(array.__array_interface__["data"][0])
-
-
-def compile_function(inputs: Sequence[Node], outputs: Sequence[Node]) -> Compiled:
-    return Compiled(inputs, outputs)

@@ -66,7 +66,7 @@ class PriorsView(View):
             box.setAccessibleName(f"Other prior {number}")
             box.setPlaceholderText("Another prior")
             box.returnPressed.connect(self._refit)
-        self.refit_button = self._others.add(
+        self._others.add(
             primary(button("Refit", self._refit, "These priors then go into the report."))
         )
         self.result = self._others.field("Show", Picker(self.refresh))

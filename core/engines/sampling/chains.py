@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-import secrets
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Self
 from uuid import uuid4
@@ -43,8 +41,7 @@ class ChainRun(ABC):
     def __init__(self, model: Model, settings: Settings) -> None:
         began = time.perf_counter()
         self.model = model
-        seed = secrets.randbelow(1_000_000) if settings.seed is None else settings.seed
-        self.settings = replace(settings, seed=seed)
+        self.settings = settings.seeded()
         self.planned = self.default_draws if settings.draws is None else settings.draws
         self.plan = self._warmup_plan()
         self._check_memory(self.planned)

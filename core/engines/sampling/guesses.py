@@ -10,13 +10,17 @@ import numpy as np
 from core.cancel import checkpoint
 from core.distributions import Standard, Truncated
 from core.engines.sampling.target import Block, Target, is_dependent
+from core.engines.terms import impossible_row, ruled_out
 from core.errors import InputError
 from core.fit import Array
-from core.graph import evaluate
 from core.wording import did_you_mean
 
 _TRIES = 400
 _BISECTIONS = 110
+_MEND = (
+    "Check that value, and that each argument stays in its range: a link such as log(mu) = ... or "
+    "logit(p) = ... keeps it there."
+)
 
 
 def _prior_place(block: Block) -> tuple[Array | float, Array | float]:
@@ -73,23 +77,15 @@ def impossible(target: Target, points: Array, headline: str) -> InputError:
     values = model.bind(target.results(points))
     worst, error = 0.0, InputError(f"{headline}: its slope is not finite.", _MEND)
     for prior in model.priors:
-        share = (~np.isfinite(evaluate([prior.log_density], values)[0])).any(axis=1).mean()
+        share, _ = ruled_out(prior.log_density, values)
         if share > worst:
             cause = f"{headline}: the prior of {prior.parameters[0].name} is zero or undefined."
             worst, error = share, InputError(cause, _MEND, place=prior.span)
-    for line in model.likelihoods:
-        shares = (~np.isfinite(evaluate([line.log_density], values)[0])).mean(axis=0)
-        if shares.size and shares.max() > worst:
-            row = int(line.rows[np.argmax(shares)]) + 1 if len(line.rows) else 1
-            cause = f"{headline}: {line.name} in row {row} is impossible."
-            worst, error = shares.max(), InputError(cause, _MEND, place=line.span)
+    if found := impossible_row(model.likelihoods, values, above=worst):
+        line, row = found
+        cause = f"{headline}: {line.name} in row {row:,} is impossible."
+        return InputError(cause, _MEND, place=line.span)
     return error
-
-
-_MEND = (
-    "Check that value, and that each argument stays in its range: a link such as log(mu) = ... or "
-    "logit(p) = ... keeps it there."
-)
 
 
 def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, int], float]:
@@ -107,7 +103,7 @@ def start_values(target: Target, init: Mapping[str, float]) -> dict[tuple[int, i
     quantities = target.model.quantities if wanted else ()
     for (_, column), value in wanted.items():
         if not quantities[column].low <= value <= quantities[column].high:
-            raise _ruled_out(target, column, value)
+            raise _bad_start(target, column, value)
     return wanted
 
 
@@ -130,10 +126,10 @@ def move_to(target: Target, points: Array, wanted: dict[tuple[int, int], float])
         with np.errstate(invalid="ignore"):
             missed = ~(np.isclose(reached, values, rtol=1e-9) & (np.abs(middle) < 39)).all(axis=0)
         if missed.any():
-            raise _ruled_out(target, columns[np.argmax(missed)], values[np.argmax(missed)])
+            raise _bad_start(target, columns[np.argmax(missed)], values[np.argmax(missed)])
 
 
-def _ruled_out(target: Target, column: int, value: float) -> InputError:
+def _bad_start(target: Target, column: int, value: float) -> InputError:
     name = target.model.quantities[column].name
     return InputError(
         f"{name} cannot start at {value:g}, which its prior rules out.",

@@ -10,7 +10,7 @@ import numpy as np
 from core.distributions import Distribution, Joint, Standard
 from core.engines.sampling.groups import MOST_MEMBERS, Group, Shifted
 from core.engines.sampling.layout import SHARPNESS
-from core.engines.sampling.rewrites import log_likelihood, log_prior
+from core.engines.terms import log_likelihood, log_prior
 from core.fit import Array
 from core.graph import Dim, Node, gradient, literal, variable, variables
 from core.graph.compile import Compiled, address
@@ -54,9 +54,6 @@ class Target:
         self.result_count = sum(result.node.size for result in model.results)
         self.groups = np.empty((0, SHARPNESS + 1), np.int64)
         self.members: list[Result] = []  # for each row of `groups`
-
-    def new_point(self) -> Array:
-        return np.zeros(self.compiled.input_size)
 
     def log_density(self, points: Array) -> Array:
         """Minus infinity wherever a sampler could not start."""

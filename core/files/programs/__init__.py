@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from core.model import Model
 
-TARGETS = {"stan": "Stan", "pymc": "PyMC"}
 SIGNATURE = "Written by Chainwatch"
 
 

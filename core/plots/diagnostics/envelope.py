@@ -45,9 +45,6 @@ class Envelope:
         with np.errstate(invalid="ignore", over="ignore"):
             return self.ends, np.cumsum(self.bins[2]) / self.ends
 
-    def bin_means(self) -> tuple[Array, Array]:
-        return self.ends, self.bins[2] / np.diff(self.ends, prepend=0)
-
     def grown(self, values: Array) -> Envelope:
         """The envelope of `values`, whose first draws are the ones already read."""
         width = max(self.width, stride_for(len(values), MOST_BINS))

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from core.diagnostics.density import kernel_density
-from core.diagnostics.intervals import highest_density_interval, percentile_interval, quantiles
+from core.diagnostics.intervals import highest_density_interval, quantiles
 from core.diagnostics.rank_ecdf import rank_ecdf
 from core.diagnostics.regions import highest_density_regions
 from tests.core.diagnostics.chains import autoregressive, oracle
@@ -21,7 +21,7 @@ def test_quantiles_equal_numpys(rng):
 
 def test_weighted_intervals_from_a_grid():
     grid, beta = np.linspace(0, 1, 2001), stats.beta(7, 4)
-    assert percentile_interval(grid, 0.89, beta.pdf(grid)) == pytest.approx(
+    assert quantiles(grid, [0.055, 0.945], beta.pdf(grid)) == pytest.approx(
         beta.interval(0.89), abs=1e-4
     )
     low, high = highest_density_interval(grid, 0.89, beta.pdf(grid))
@@ -48,7 +48,7 @@ def test_one_mode_gives_one_piece(rng, family):
 def test_counts():
     masses = [0.4, 0.02, 0.03, 0.3, 0.25]
     assert highest_density_regions(range(5), 0.9, masses, discrete=True) == [(0, 0), (3, 4)]
-    assert percentile_interval(range(5), 0.18, masses, discrete=True) == (1, 3)
+    assert quantiles(range(5), [0.41, 0.59], masses, discrete=True).tolist() == [1, 3]
 
 
 @pytest.mark.parametrize(

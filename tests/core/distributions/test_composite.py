@@ -16,7 +16,7 @@ from core.distributions import (
 )
 from core.errors import InputError
 from core.graph import Dim, absolute, data, evaluate, exp, gradient, sqrt, total, variable
-from core.graph.compile import compile_function
+from core.graph.compile import Compiled
 
 P = variable("p")
 
@@ -116,7 +116,7 @@ def test_a_shape_that_is_no_density_is_refused(shape, cause):
 def test_a_component_with_no_mass_leaves_the_gradient_finite():
     mixture = Mixture(data(0.5), FAMILIES["LogNormal"](P, data(1)), FAMILIES["Normal"](P, data(1)))
     density = total(mixture.log_density(over([-2.0])))
-    assert compile_function([P], gradient(density, [P]))([[1.0]]).item() == pytest.approx(-3)
+    assert Compiled([P], gradient(density, [P]))([[1.0]]).item() == pytest.approx(-3)
 
 
 def test_mvnormal_equals_scipys_and_simulates_its_covariance():

@@ -4,7 +4,7 @@ from scipy import stats
 
 from core.distributions import FAMILIES
 from core.graph import Dim, data, evaluate, gradient, total, variable
-from core.graph.compile import compile_function
+from core.graph.compile import Compiled
 
 
 def half(distribution):
@@ -115,7 +115,7 @@ def test_compiled_gradient_equals_finite_differences(name, function):
         at, x = [*at, *x.value], variable("x", x.dim)
         inputs.append(x)
     output = total(getattr(family(*nodes), function)(x), x.dim)
-    compiled = compile_function(inputs, [output, *gradient(output, inputs)])
+    compiled = Compiled(inputs, [output, *gradient(output, inputs)])
     steps = 1e-6 * np.eye(len(at))
     differences = (compiled(at + steps) - compiled(at - steps))[:, 0] / 2e-6
     np.testing.assert_allclose(compiled([at])[0, 1:], differences, 2e-5, 1e-6)
@@ -136,7 +136,7 @@ def test_an_impossible_argument_has_no_mass_and_no_draws(name):
         values = {unknown: np.array([[float(wrong)]])}
         density = distribution.log_density(points(reference))
         assert np.isneginf(evaluate([density], values)[0]).all()
-        assert np.isneginf(compile_function([unknown], [density])([[wrong]])).all()
+        assert np.isneginf(Compiled([unknown], [density])([[wrong]])).all()
         assert np.isnan(distribution.draw(values, np.random.default_rng(0), (1, 3))).all()
 
 

@@ -24,7 +24,7 @@ from core.graph import (
     variable,
     where,
 )
-from core.graph.compile import compile_function
+from core.graph.compile import Compiled
 from core.graph.nodes import Op
 from core.graph.vectors import matvec
 
@@ -35,7 +35,7 @@ EDGES = [np.nan, np.inf, -np.inf, 0, -0.0, -1, 5e-324, 1e-310, 1, 709.7, 709.9, 
 def agrees(inputs, output, point):
     """Machine code equals NumPy, and the gradient equals finite differences."""
     outputs = [output, *gradient(output, inputs)]
-    compiled, point = compile_function(inputs, outputs), np.asarray(point, float)
+    compiled, point = Compiled(inputs, outputs), np.asarray(point, float)
     parts = np.split(point[None], np.cumsum([node.size for node in inputs])[:-1], axis=1)
     expected = np.hstack(evaluate(outputs, dict(zip(inputs, parts, strict=True))))
     np.testing.assert_allclose(compiled([point]), expected, 1e-9, 1e-10)
@@ -60,15 +60,13 @@ def test_inlined_functions_are_right_to_the_last_bits_and_at_the_edges(op):
     node = variable("x", Dim("values", len(x)))
     with np.errstate(all="ignore"):
         expected = op.numpy(x)
-    np.testing.assert_allclose(
-        compile_function([node], [op(node)])([x])[0], expected, 5e-16, 5e-324
-    )
+    np.testing.assert_allclose(Compiled([node], [op(node)])([x])[0], expected, 5e-16, 5e-324)
 
 
 @pytest.mark.parametrize("x", [[1e150] * 9, [np.inf, 1], [np.nan, 1], [0, 0], [1e-3] * 5000])
 def test_a_sum_of_logs_taken_as_a_product_neither_overflows_nor_hides_a_nan(x):
     node = variable("x", Dim("values", len(x)))
-    result = compile_function([node], [total(log(1 + node**2))])([x]).item()
+    result = Compiled([node], [total(log(1 + node**2))])([x]).item()
     expected = np.log1p(np.square(x)).sum()
     assert result == pytest.approx(expected) if np.isfinite(expected) else not np.isfinite(result)
 
@@ -95,15 +93,13 @@ def test_the_branch_not_taken_does_not_reach_the_gradient():
 def test_links_keep_their_tails():
     x = variable("x")
     outputs = [log(operations.inv_logit(x)), operations.log1m(operations.inv_logit(-x))]
-    np.testing.assert_allclose(compile_function([x], outputs)([[-2000]]), -2000)
+    np.testing.assert_allclose(Compiled([x], outputs)([[-2000]]), -2000)
 
 
 def test_other_numbers_and_row_counts_compile_nothing():
     def compiled(scale, count):
         b = variable("b")
-        return compile_function(
-            [b], [total(exp(b * data(np.ones(count), Dim("r", count)) * data(scale)))]
-        )
+        return Compiled([b], [total(exp(b * data(np.ones(count), Dim("r", count)) * data(scale)))])
 
     first, second = compiled(0.5, 3), compiled(0.25, 9)
     assert first.code is second.code
@@ -125,7 +121,7 @@ def test_a_very_long_chain_needs_no_recursion():
 def test_a_logistic_loop_is_vector_code_with_no_call():
     b, rows = variable("b"), Dim("rows", 1000)
     output = total(operations.softplus(b * data(np.linspace(-1, 1, 1000), rows)))
-    text = compile_function([b], [output, *gradient(output, [b])]).text
+    text = Compiled([b], [output, *gradient(output, [b])]).text
     target = llvm.Target.from_default_triple()
     features = llvm.get_host_cpu_features().flatten()
     machine = target.create_target_machine(llvm.get_host_cpu_name(), features, opt=1)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from core.data.table import Column, Table
-from core.engines.sampling.rewrites import log_likelihood, log_prior
+from core.engines.terms import log_likelihood, log_prior
 from core.graph import add_all, evaluate, gradient, total, walk
-from core.graph.compile import compile_function
+from core.graph.compile import Compiled
 from core.graph.vectors import MATVEC
 from core.language import build_model
 
@@ -60,7 +60,7 @@ def assert_unchanged(model, points):
     values = dict(zip(inputs, parts, strict=True))
     expected = np.hstack(evaluate([plain, *gradient(plain, inputs)], values))
     rewritten = log_likelihood(model) + log_prior(model)
-    found = compile_function(inputs, [rewritten, *gradient(rewritten, inputs)])(points)
+    found = Compiled(inputs, [rewritten, *gradient(rewritten, inputs)])(points)
     possible = np.isfinite(expected).all(axis=1)
     np.testing.assert_allclose(found[possible], expected[possible], 1e-7, 1e-7)
     assert not np.isfinite(found[~np.isfinite(expected[:, 0]), 0]).any()
@@ -82,5 +82,5 @@ def test_a_rewrite_shortens_the_loops_and_changes_nothing(name):
 def test_the_factor_keeps_its_digits_under_a_large_offset():
     model = build_model("y = [1e9 + 1, 1e9 + 2, 1e9 + 3, 1e9 + 6]\ny ~ Normal(m, 1)\nm ~ Flat()")
     [mean] = model.parameters
-    found = compile_function([mean.node], [log_likelihood(model)])([[1e9 + 3]]).item()
+    found = Compiled([mean.node], [log_likelihood(model)])([[1e9 + 3]]).item()
     assert found == pytest.approx(-7 - 2 * np.log(2 * np.pi), abs=1e-5)
