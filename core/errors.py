@@ -48,9 +48,13 @@ class InputError(Exception):
     def span(self) -> Span | None:
         return self.place if isinstance(self.place, Span) else None
 
+    @property
+    def sentences(self) -> str:
+        """Without the place, for showing beside it."""
+        return f"{self.cause} {self.mend}".strip()
+
     def __str__(self) -> str:
-        sentences = f"{self.cause} {self.mend}".strip()
-        return f"{self.place}: {sentences}" if self.place else sentences
+        return f"{self.place}: {self.sentences}" if self.place else self.sentences
 
 
 class Refusal(InputError):

@@ -120,6 +120,15 @@ class Fit:
         return sum(int(np.sum(chain.stats.get("diverging", 0))) for chain in self.chains)
 
     @property
+    def parameter_columns(self) -> list[int]:
+        return [column for column, each in enumerate(self.quantities) if each.is_parameter]
+
+    @property
+    def is_prior(self) -> bool:
+        """Whether no observation went into it."""
+        return self.model is not None and (self.settings.prior_only or not self.model.likelihoods)
+
+    @property
     def is_on_users_grid(self) -> bool:
         """Whether the user chose the grid's points, which may then be too few."""
         return self.engine == "grid" and bool(self.settings.grid or self.settings.grid_points)

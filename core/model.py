@@ -113,6 +113,11 @@ class Likelihood:
     transform: Transform = Transform()
     categories: Array | None = None  # an ordered outcome's value in `outcome`, for each of 1..K
 
+    @property
+    def label(self) -> str:
+        """As on the left of `~`: `y`, or `log(y)`."""
+        return f"{self.transform.name}({self.name})" if self.transform.name else self.name
+
     def to_outcome(self, x: Array) -> Array:
         """Values such as `observed` holds, as `outcome` would hold them."""
         if self.categories is None:

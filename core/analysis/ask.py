@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.estimate import MOST_STEMS, Estimate
-from core.analysis.posterior import Sample, draws_of, points_of
+from core.analysis.posterior import Sample, draws_of, points_of, width_of
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit, Quantity
-from core.graph import Node, bounds, evaluate, walk
+from core.graph import Node, bounds, evaluate
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression, expression_over
@@ -89,8 +89,7 @@ def result_of(fit: Fit, name: str) -> Estimate:
 
 def evaluated(model: Model, node: Node, sample: Sample) -> Array:
     """The node's values, with a row for each point."""
-    width = max(part.size for part in walk([node], lambda part: part.is_data))
-    blocks = sample.blocks(width)
+    blocks = sample.blocks(width_of(node))
     return np.concatenate([evaluate([node], model.bind(block))[0] for block in blocks])
 
 

@@ -20,6 +20,7 @@ from core.model import Likelihood
 from core.simulate import simulate_outcomes
 from core.wording import listed
 
+_MOST_BARS = 40
 _VALUES = 1_000_000
 _DRAWS, _LEAST_DRAWS = 4_000, 200
 _MOST_ROWS = 12_000
@@ -195,16 +196,16 @@ def binned(replicates: Replicates) -> Bins:
     return Bins(expected @ shares, observed, replicates.simulated @ shares)
 
 
-def counts(replicates: Replicates, most_bars: int = 40) -> Counts:
+def counts(replicates: Replicates) -> Counts:
     """For a discrete outcome. Many counts share a bar, and a long tail shares the last."""
     outcome, simulated = replicates.of, replicates.simulated
     low, high = outcome.limits
-    if high - low >= most_bars:
+    if high - low >= _MOST_BARS:
         pooled = np.sort(simulated[:: -(-simulated.size // 100_000)], axis=None)
         reach = 0.001 if len(outcome.rows) < 20 else 0.02
         low = min(outcome.values.min(), simulated.min())
         high = max(pooled[int((1 - reach) * (len(pooled) - 1))], np.quantile(outcome.values, 0.98))
-    step = max(np.ceil((high - low + 1) / most_bars), 1)
+    step = max(np.ceil((high - low + 1) / _MOST_BARS), 1)
     edges = np.arange(low, high + 1, step)
 
     def tally(values: Array) -> Array:

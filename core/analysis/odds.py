@@ -10,11 +10,11 @@ import numpy as np
 
 from core.analysis.ask import ask, result_of
 from core.analysis.estimate import COMPARE, Estimate, event
-from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of
+from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of, width_of
 from core.distributions import Distribution
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
-from core.graph import Dim, Node, data, evaluate, variables, walk
+from core.graph import Dim, Node, data, evaluate, variables
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression
@@ -61,7 +61,7 @@ class Subject:
 
 def odds(fit: Fit, hypothesis: str) -> Odds:
     model = model_of(fit, "give the prior odds")
-    if fit.settings.prior_only or not model.likelihoods:
+    if fit.is_prior:
         raise Refusal("There is no Bayes factor, since this fit has used no data.")
     posterior = ask(fit, hypothesis)
     if not posterior.is_event:
@@ -133,7 +133,7 @@ def _prior_event(fit: Fit, model: Model, node: Node, priors: list[Prior], name: 
             posterior = model.bind(draws_of(fit).thinned(_PROBES).points)[variable]
             probes = np.append(distribution.draw({}, rng, (_PROBES, 1)), posterior)
             return event(name, _mass(distribution, _test(node, variable), np.unique(probes)))
-    width = max(part.size for part in walk([node], lambda part: part.is_data))
+    width = width_of(node)
     width += sum(parameter.node.size for prior in priors for parameter in prior.parameters)
     count, step = int(np.clip(_VALUES // width, 2_000, _DRAWS)), max(BLOCK_VALUES // width, 1)
     blocks = (draw_priors(priors, {}, step, rng) for _ in range(0, count, step))

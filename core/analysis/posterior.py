@@ -12,7 +12,8 @@ from core.cancel import checkpoint
 from core.engines.points import weighted_points
 from core.errors import Refusal
 from core.fit import Array, Fit
-from core.graph import Node
+from core.graph import Node, walk
+from core.graph.nodes import is_data
 from core.model import Model
 
 BLOCK_VALUES = 250_000  # arrays of this size stay in the processor's cache, and take a few ms
@@ -101,3 +102,8 @@ def points_of(fit: Fit, nodes: Sequence[Node]) -> Sample:
 def generator(fit: Fit) -> np.random.Generator:
     """The same numbers each time for one fit, and not the ones that made its draws."""
     return np.random.default_rng([abs(fit.settings.seed or 0), 1])
+
+
+def width_of(node: Node) -> int:
+    """The most values that working `node` out takes at once, for each point."""
+    return max(part.size for part in walk([node], is_data))

@@ -97,7 +97,7 @@ def try_priors(fit: Fit, parameter: str, priors: Iterable[str]) -> Iterator[Alte
             changed = build_model(with_prior(model, parameter, prior), model.table)
             again = refit(fit, changed, prior_only=fit.settings.prior_only)
         except InputError as error:
-            yield Alternative(prior, None, f"{error.cause} {error.mend}".strip())
+            yield Alternative(prior, None, error.sentences)
         else:
             problem = "" if is_sound(again) else "Its verdict is bad, so its figures are rough."
             yield Alternative(prior, again, problem)

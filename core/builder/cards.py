@@ -6,10 +6,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from core.builder.numbers import Ladder, ladder
 from core.distributions import FAMILIES
+from core.distributions.family import Domain
 from core.errors import Span
 from core.language import parse_leniently, syntax
 from core.language.printing import notation
@@ -20,7 +21,7 @@ from core.language.tokens import tokenize
 
 Role = Literal["data", "parameter", "definition", "rows"]
 VALUE = "="  # the key of the field that follows an equals sign
-_NUMERIC = ("real", "positive", "non-negative", "probability", "count", "whole")
+_NUMERIC = get_args(Domain)
 _LONGEST_EDITABLE = 2000
 
 

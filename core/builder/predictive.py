@@ -30,11 +30,6 @@ class Trend:
     lines: Array  # the outcome's mean along the grid, a row for each draw
 
 
-def outcome_label(likelihood: Likelihood) -> str:
-    function = likelihood.transform.name
-    return f"{function}({likelihood.name})" if function else likelihood.name
-
-
 def prior_outcomes(model: Model, likelihood: Likelihood) -> Array:
     """Outcomes from the priors, pooled over some rows. Refuses an improper prior."""
     rows = _some_rows(likelihood, 100)

@@ -90,7 +90,7 @@ def _quickest(model: Model) -> Engine:
 def _is_rough(fit: Fit) -> bool:
     if not fit.is_markov:
         return bool(fit.problems)
-    columns = [at for at, quantity in enumerate(fit.quantities) if quantity.is_parameter]
+    columns = fit.parameter_columns
     block = np.stack([chain.draws[:, columns].T for chain in fit.chains], axis=1)
     with np.errstate(all="ignore"):
         has_mixed = (ess_basic(block) >= _LEAST_ESS) & (Moments.of(split(block)).rhat <= _MOST_RHAT)

@@ -29,7 +29,7 @@ def gathering(fit: Fit) -> list[tuple[str, float, float]]:
 
     Each comes with the divergences' mean rank among the draws, from 0 to 1, and their median.
     """
-    columns = [column for column, each in enumerate(fit.quantities) if each.is_parameter]
+    columns = fit.parameter_columns
     marked = [chain for chain in fit.chains if "diverging" in chain.stats]
     if not columns or fit.divergences < 3:
         return []

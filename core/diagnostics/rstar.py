@@ -48,7 +48,7 @@ class RStar:
         )
 
 
-def rstar(fit: Fit, seed: int = 0) -> RStar:
+def rstar(fit: Fit) -> RStar:
     """Takes a few seconds, and loads scikit-learn.
 
     The paper tests on draws picked at random, whose neighbours in an autocorrelated chain then give
@@ -66,7 +66,7 @@ def rstar(fit: Fit, seed: int = 0) -> RStar:
     for held_out in range(_FOLDS):
         tested = fold == held_out
         forest = RandomForestClassifier(
-            min_samples_leaf=10, max_samples=0.6, warm_start=True, random_state=seed + held_out
+            min_samples_leaf=10, max_samples=0.6, warm_start=True, random_state=held_out
         )
         for trees in range(_TREES_AT_ONCE, _TREES + 1, _TREES_AT_ONCE):
             checkpoint()
@@ -86,7 +86,7 @@ def rstar(fit: Fit, seed: int = 0) -> RStar:
 
 def _ranked_halves(fit: Fit) -> Array:
     """The parameters as ranks: trees need no more, and work in single precision."""
-    columns = [column for column, each in enumerate(fit.quantities) if each.is_parameter]
+    columns = fit.parameter_columns
     most = max(min(_MOST_DRAWS, _MOST_VALUES // max(len(columns), 1)), 100 * len(fit.chains))
     stride = max(math.ceil(fit.total_draws / most), 1)
     block = as_block([chain.draws[::stride, columns] for chain in fit.chains])

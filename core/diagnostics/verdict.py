@@ -154,8 +154,7 @@ def _about_chains(fit: Fit) -> list[Finding]:
 
 
 def _line(fit: Fit, summary: Summary, problems: list[Finding]) -> str:
-    is_prior = fit.model is not None and (fit.settings.prior_only or not fit.model.likelihoods)
-    start = "Prior only. " if is_prior else ""
+    start = "Prior only. " if fit.is_prior else ""
     known = []
     if (summary.rhat > 0).any():
         known.append(f"R-hat {rhat_text(np.nanmax(summary.rhat))}")

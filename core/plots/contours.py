@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from core.plots.figure import Colour, Segments
 
+_MASSES = np.array([0.25, 0.5, 0.75, 0.9, 0.99])
 
-def mass_levels(
-    density: ArrayLike, masses: Sequence[float] = (0.25, 0.5, 0.75, 0.9, 0.99)
-) -> list[float]:
-    """The heights whose contours enclose these shares of an evenly gridded density."""
+
+def mass_levels(density: ArrayLike) -> list[float]:
+    """The heights whose contours enclose a few set shares of an evenly gridded density."""
     heights = np.sort(np.nan_to_num(np.asarray(density, float), posinf=0.0).ravel())[::-1]
     enclosed = np.cumsum(heights)
-    places = np.searchsorted(enclosed, np.asarray(masses) * enclosed[-1])
+    places = np.searchsorted(enclosed, _MASSES * enclosed[-1])
     return [float(level) for level in np.unique(heights[np.minimum(places, len(heights) - 1)])]
 
 

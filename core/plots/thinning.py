@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from core.fit import Array
 from core.plots.scales import Scale
-
-Array = NDArray[np.float64]
 
 
 def thin_curve(x: Array, y: Array, scale: Scale, bin_width: float) -> tuple[Array, Array]:

@@ -236,7 +236,7 @@ class VariableCard(widgets.Card):
         )
 
     def _refuse(self, error: InputError) -> None:
-        self.message.show_message(f"{error.cause} {error.mend}".strip(), "bad")
+        self.message.show_message(error.sentences, "bad")
 
     def _drag(self, key: str, source: str, goes_on: bool) -> None:
         self._hand.drag(self.card.key, key, source, join=goes_on)

@@ -167,7 +167,7 @@ class Editor(QPlainTextEdit):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             mark = self._marks_by_line().get(self.cursorForPosition(event.pos()).blockNumber())
-            words = f"{mark.mistake.cause} {mark.mistake.mend}" if mark else ""
+            words = mark.mistake.sentences if mark else ""
             QToolTip.showText(event.globalPos(), plain_tooltip(words), self)
             return True
         return super().viewportEvent(event)

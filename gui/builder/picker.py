@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import (
     QFrame,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from core.language.spellings import Form
 from core.plots.builder.card import family_shape
+from gui.tables import Index
 from gui.theme import colour
 
 _FORM = Qt.ItemDataRole.UserRole
@@ -69,16 +70,14 @@ class Picker(QFrame):
 
 
 class _Entry(QStyledItemDelegate):
-    def sizeHint(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, 3 * option.fontMetrics.height() + 8)
 
     def paint(
         self,
         painter: QPainter,
         option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
+        index: Index,
     ) -> None:
         name, (arguments, kind, use) = index.data(), index.data(_FORM)
         area, line = QRectF(option.rect).adjusted(3, 1, -3, -1), option.fontMetrics.height()

@@ -11,4 +11,4 @@ def sentence_for(mistake: InputError) -> str:
         return f'The column "{mistake.column}" needs a choice: see the table.'
     if mistake.span is None:
         return str(mistake)
-    return f"Line {mistake.span.line}: {mistake.cause} {mistake.mend}".strip()
+    return f"Line {mistake.span.line}: {mistake.sentences}"

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
-    QModelIndex,
     QObject,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -18,14 +16,13 @@ from core.data import Column, Table
 from core.data.edit import WrittenCells
 from core.model import LeftOut
 from core.wording import counted
+from gui.tables import ROOT, Index
 from gui.widgets import plain_tooltip
 
 if TYPE_CHECKING:
     from core.model import RowUse
 
-Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
-_ROOT = QModelIndex()
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WHY_LEFT_OUT = {
@@ -106,10 +103,10 @@ class CellsModel(QAbstractTableModel):
         ink = "disabled" if left_out or is_missing else "ink"
         return ink, "caution_wash" if row in self._highlighted else "window" if left_out else None
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.table.columns)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

@@ -10,7 +10,8 @@ from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView
 
 from core.data import Table
-from gui.data.cells import CellsModel, Index, describe
+from gui.data.cells import CellsModel, describe
+from gui.tables import Index
 from gui.theme import colour
 
 _PADDING = 7

@@ -19,8 +19,8 @@ from gui.widgets import ElidedLabel, Message, label, plain_tooltip
 
 
 class DataPanel(QWidget):
-    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, document: Document) -> None:
+        super().__init__()
         self._document = document
         self._failure: InputError | None = None
         self._notes_read: tuple[str, ...] = ()

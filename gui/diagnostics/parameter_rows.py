@@ -11,15 +11,14 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 
 from core.diagnostics.findings import Verdict
 from core.diagnostics.summary import LOG_DENSITY
 from core.plots.listing import Group
+from gui.tables import ROOT, Index
 from gui.widgets import chevron_icon, dot_icon, plain_tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
 FOLD, NAME, HEALTH = range(3)
 CONCERNS = (
     ("good", "No check has found anything wrong with it."),

@@ -21,8 +21,9 @@ from PySide6.QtWidgets import (
 )
 
 from core.plots.listing import Group, list_groups
-from gui.diagnostics.parameter_rows import FOLD, HEALTH, NAME, Index, ParameterRows
+from gui.diagnostics.parameter_rows import FOLD, HEALTH, NAME, ParameterRows
 from gui.document import Document
+from gui.tables import Index, as_plain_rows
 from gui.widgets import link_button
 
 _INDENT = 14
@@ -151,17 +152,12 @@ class _RowsView(QTableView):
         super().__init__()
         self._rows = rows
         self.setModel(rows)
-        self.setAccessibleName("Parameters")
+        as_plain_rows(self, "Parameters")
         self.setItemDelegateForColumn(NAME, _Indenting(rows))
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.setIconSize(QSize(14, 14))
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = self.horizontalHeader()
         header.hide()

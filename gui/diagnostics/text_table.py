@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QSize, Qt
-from PySide6.QtGui import QAction, QIcon, QKeySequence, QResizeEvent
+from PySide6.QtGui import QIcon, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QTableView
 
 from core.files.tables import format_rows
 from core.fit import Array
-from gui.diagnostics.parameter_rows import ROOT, Index
+from gui.tables import ROOT, Index, add_command, alignment, as_plain_rows
 from gui.widgets import plain_tooltip
 
 _Role = Qt.ItemDataRole
@@ -71,7 +71,7 @@ class _Rows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.order)
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.contents.header)
+        return 0 if parent.isValid() else len(self.contents.header)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.DisplayRole:
@@ -91,8 +91,7 @@ class _Rows(QAbstractTableModel):
 
     def _about_column(self, column: int, role: int) -> Any:
         if role == _Role.TextAlignmentRole:
-            side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
-            return side | Qt.AlignmentFlag.AlignVCenter
+            return alignment(column)
         if role == _Role.ToolTipRole and self.contents.tooltips:
             return plain_tooltip(self.contents.tooltips[column])
         return None
@@ -104,25 +103,19 @@ class TextTable(QTableView):
         self.rows = _Rows()
         self._needed: list[int] = []
         self.setModel(self.rows)
-        self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
+        as_plain_rows(self, name)
         self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
         self.setIconSize(QSize(14, 14))
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self._add_action("Copy", QKeySequence.StandardKey.Copy, self.copy)
-        self._add_action("Sort by this column", "S", self._sort_by_current)
+        add_command(self, "Copy", self.copy, QKeySequence.StandardKey.Copy)
+        add_command(self, "Sort by this column", self._sort_by_current, "S")
 
     def show_contents(self, contents: Contents) -> None:
         """Columns only ever widen while the figures change, so that the table holds still."""
@@ -171,12 +164,3 @@ class TextTable(QTableView):
         rising = Qt.SortOrder.AscendingOrder
         again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, rising)
         self.sortByColumn(column, Qt.SortOrder.DescendingOrder if again else rising)
-
-    def _add_action(
-        self, text: str, keys: QKeySequence.StandardKey | str, slot: Callable[[], None]
-    ) -> None:
-        action = QAction(text, self)
-        action.setShortcut(QKeySequence(keys))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(slot)
-        self.addAction(action)

@@ -15,6 +15,7 @@ from core.plots.figure import Figure, Numbers
 from core.settings import Settings
 from gui.document import Document
 from gui.engine.view import View, fill
+from gui.tables import alignment, as_plain_rows
 from gui.widgets import ElidedLabel, dot_icon, plain_tooltip, primary
 
 if TYPE_CHECKING:
@@ -47,14 +48,9 @@ class CompareView(View):
         self.status = ElidedLabel(style="muted")
         self.controls.addWidget(self.status, 1)
         self.table = QTableWidget()
-        self.table.setAccessibleName("The engines compared")
+        as_plain_rows(self.table, "The engines compared")
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.setTabKeyNavigation(False)
-        self.table.setShowGrid(False)
-        self.table.setWordWrap(False)
-        self.table.verticalHeader().hide()
         self.table.verticalHeader().setMinimumSectionSize(0)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -143,7 +139,6 @@ class CompareView(View):
 
 def _item(text: str, column: int, tooltip: str) -> QTableWidgetItem:
     item = QTableWidgetItem(text)
-    side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
-    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    item.setTextAlignment(alignment(column))
     item.setToolTip(plain_tooltip(tooltip))
     return item

@@ -113,7 +113,7 @@ class AskView(View):
             self.question.setSelection(error.span.start, error.span.end - error.span.start)
         if self.fit is not None:
             self.plot.show_message("Mend the question, and ask again.")
-            self.mistake.show_message(f"{error.cause} {error.mend}".strip(), "bad")
+            self.mistake.show_message(error.sentences, "bad")
 
     def _show(self, shown: tuple[Answer, Bounds, Exhibit]) -> None:
         self._answer, ends, exhibit = shown

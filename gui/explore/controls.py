@@ -218,10 +218,9 @@ def button(caption: str, act: Callable[[], object], tooltip: str = "") -> QPushB
     return made
 
 
-def entry(name: str, act: Callable[[], object], placeholder: str = "") -> QLineEdit:
+def entry(name: str, act: Callable[[], object]) -> QLineEdit:
     """A line of text that acts on Enter, or when it is left after a change."""
     made = QLineEdit()
     made.setAccessibleName(name)
-    made.setPlaceholderText(placeholder)
     made.editingFinished.connect(act)
     return made

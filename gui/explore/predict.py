@@ -176,7 +176,7 @@ class PredictView(View):
         self.save_button.setEnabled(True)
 
     def complain(self, error: InputError) -> None:
-        self.say(str(error) if error.span is None else f"{error.cause} {error.mend}")
+        self.say(str(error) if error.span is None else error.sentences)
 
     def _open(self) -> None:
         endings = " ".join(f"*{ending}" for ending in TABLE_ENDINGS)

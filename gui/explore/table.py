@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QResizeEvent
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtGui import QGuiApplication, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from core.files.tables import format_rows, write_rows
 from core.plots.figure import Numbers
 from gui.jobs import Jobs
-from gui.plots.saving import ask_path, tell
+from gui.plots.saving import TABLES, ask_path, tell
+from gui.tables import ROOT, Index, add_command, as_plain_rows
 from gui.widgets import plain_tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
 _MOST_ROWS = 5
 _WIDEST = 280
-_KINDS = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
 _MEANINGS = {
     "MC error": "How far the mean might move in another run; it should be small beside the SD.",
     "Bayes factor": "Above 1, the data favour it; about 3 is slight, and 20 is strong.",
@@ -40,10 +38,10 @@ _MEANINGS = {
 class _Rows(QAbstractTableModel):
     numbers = Numbers((), ())
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers.header)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -76,28 +74,17 @@ class ResultTable(QTableView):
         self._rows = _Rows(self)
         self._widths: list[int] = []
         self.setModel(self._rows)
-        self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
+        as_plain_rows(self, name)
         self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(10)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setHighlightSections(False)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
-        copy = QAction("Copy", self)
-        copy.setShortcut(QKeySequence.StandardKey.Copy)
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self.copy)
-        save = QAction("Save Table…", self)
-        save.triggered.connect(self._save)
-        self.addActions([copy, save])
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        add_command(self, "Copy", self.copy, QKeySequence.StandardKey.Copy)
+        add_command(self, "Save Table…", self._save)
         self.hide()
 
     @property
@@ -123,7 +110,7 @@ class ResultTable(QTableView):
         QGuiApplication.clipboard().setText(format_rows(self.numbers.header, rows, "tsv"))
 
     def save(self, numbers: Numbers, stem: str) -> None:
-        if path := ask_path(self, "Save Table", stem, _KINDS):
+        if path := ask_path(self, "Save Table", stem, TABLES):
             self._jobs.submit(
                 "save table",
                 lambda: write_rows(path, numbers.header, numbers.rows),

@@ -198,7 +198,7 @@ class UpdateView(View):
             self._change(new)
 
     def _refuse(self, error: InputError) -> None:
-        self.mistake.show_message(f"{error.cause} {error.mend}".strip(), "bad")
+        self.mistake.show_message(error.sentences, "bad")
 
     def _shuffle(self) -> None:
         if self._updating is not None:

@@ -146,7 +146,7 @@ class View(QWidget):
         self.message.clear()
 
     def complain(self, error: InputError) -> None:
-        self.say(f"{error.cause} {error.mend}".strip())
+        self.say(error.sentences)
 
     def invalidate(self) -> None:
         if not self._is_stale:

@@ -19,6 +19,7 @@ from core.plots.framing import Frame, frame
 from gui.plots.export import figure_image
 from gui.plots.page import Page
 
+_FRAME_MS = 100
 _LAST_FRAME_MS = 2_000
 _FLAT_COLOURS, _OTHER_COLOURS = 24, 104
 
@@ -26,7 +27,6 @@ _FLAT_COLOURS, _OTHER_COLOURS = 24, 104
 def save_gif(
     figures: Iterable[Figure],
     path: Path | str,
-    seconds_per_frame: float = 0.1,
     page: Page | None = None,
 ) -> None:
     """The axes move in occasional steps, as on the screen, and the last frame lingers."""
@@ -54,7 +54,7 @@ def save_gif(
         picture_of(_steadied(figure, frames)).quantize(palette=palette, dither=Image.Dither.NONE)
         for figure in drawn
     ]
-    durations = [round(seconds_per_frame * 1000)] * (len(pictures) - 1) + [_LAST_FRAME_MS]
+    durations = [_FRAME_MS] * (len(pictures) - 1) + [_LAST_FRAME_MS]
     with atomic_path(path) as draft:
         pictures[0].save(
             draft, "GIF", save_all=True, append_images=pictures[1:], duration=durations, loop=0

@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from pyqtgraph import functions as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
+from core.fit import Array
 from gui.plots.look import Look
 
-Array = NDArray[np.float64]
 _JAGGED_INK = 2_500.0  # pixels travelled up and down
 _STAMPED_FROM = 48
 _CORNERS = {

@@ -196,8 +196,8 @@ class Writer(ABC):
         return self.reference(datum.name, place, is_whole=is_whole)
 
     def outcome(self, likelihood: Likelihood, place: Place) -> Code:
-        function, is_whole = likelihood.transform.name, likelihood.distribution.discrete
-        wish = f"{function}({likelihood.name})" if function else likelihood.name
+        is_whole = likelihood.distribution.discrete
+        wish = likelihood.label
         note = "" if likelihood.categories is None else "the category's rank"
         values = self.observed_values(likelihood)
         is_whole |= place is None and _is_small_whole(float(values))

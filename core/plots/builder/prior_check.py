@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.builder.predictive import Trend, outcome_label, predictors, prior_outcomes, trend
+from core.builder.predictive import Trend, predictors, prior_outcomes, trend
 from core.errors import InputError
 from core.fit import Array
 from core.model import Likelihood, Model
@@ -39,7 +39,7 @@ def subjects(model: Model) -> dict[str, Subject]:
     """What can be checked, by its name in a menu."""
     found: dict[str, Subject] = {}
     for at, likelihood in enumerate(model.likelihoods[:_MOST_SUBJECTS]):
-        name = outcome_label(likelihood)
+        name = likelihood.label
         name += f" (line {likelihood.span.line})" * any(key.startswith(name) for key in found)
         for predictor in predictors(model, likelihood)[:_MOST_SUBJECTS] or [""]:
             found[f"{name} by {predictor}" if predictor else name] = at, predictor
@@ -57,9 +57,9 @@ def prior_check_figure(model: Model, subject: Subject = (0, "")) -> Figure:
         panels = [_outcomes_panel(likelihood, prior_outcomes(model, likelihood))]
         values = draw_priors(model.priors, {}, _LINES, np.random.default_rng(1))
         if predictor and values and (lines := trend(model, likelihood, predictor, values)):
-            panels.append(trend_panel(lines, outcome_label(likelihood), "prior", "Simulated"))
+            panels.append(trend_panel(lines, likelihood.label, "prior", "Simulated"))
     except InputError as error:
-        return Figure(message=f"{error.cause} {error.mend}")
+        return Figure(message=error.sentences)
     return Figure(panels, columns=len(panels), name="prior predictive check")
 
 
@@ -89,7 +89,7 @@ def _around(simulated: Sequence[float] | Array, real: Range, room: float) -> Ran
 def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
     if len(simulated) < 20:
         return Panel(message="These priors give almost no possible data.")
-    real, name = np.ravel(likelihood.observed.value), outcome_label(likelihood)
+    real, name = np.ravel(likelihood.observed.value), likelihood.label
     span = float(real.min()), float(real.max())
     low, high = _around(np.quantile(simulated, [0.005, 0.995]), span, 4)
     beyond = np.mean((simulated < low) | (simulated > high))

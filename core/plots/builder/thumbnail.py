@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.builder.curves import curves_of
-from core.builder.predictive import outcome_label, predictors, trend
+from core.builder.predictive import predictors, trend
 from core.builder.preview import preview
 from core.examples import Example
 from core.fit import Fit
@@ -77,7 +77,7 @@ def _lines(model: Model, fit: Fit) -> Panel | None:
     for likelihood in model.likelihoods:
         for predictor in predictors(model, likelihood):
             if lines := trend(model, likelihood, predictor, values):
-                return trend_panel(lines, outcome_label(likelihood), "posterior", "", room=0.1)
+                return trend_panel(lines, likelihood.label, "posterior", "", room=0.1)
     return None
 
 

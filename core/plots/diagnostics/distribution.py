@@ -36,8 +36,7 @@ class _Subject:
     @property
     def label(self) -> str:
         fit = self.series.fit
-        is_prior = fit.model is not None and (fit.settings.prior_only or not fit.model.likelihoods)
-        if is_prior:
+        if fit.is_prior:
             return "Prior, as fitted"
         return "Posterior, as a Gaussian" if fit.engine == "quap" and self.marginal else "Posterior"
 
