@@ -102,6 +102,7 @@ class Document(QObject):
         self._assessor = Assessor(self.jobs, self)
         self._assessor.assessed.connect(self._take_assessment)
         self._selection_is_new = False
+        self._given_name = ""
         self._example_names: set[str] = set()
         self._chosen_settings: set[str] = set()  # by the user, even if no different
         self._built_from: tuple[str, Table | None] | None = None
@@ -121,7 +122,7 @@ class Document(QObject):
         """Start afresh: no fits, no questions, no undo history, nothing modified."""
         self.about_to_be_replaced.emit()
         self.jobs.cancel_all()
-        self.example, self.path = example, path
+        self.example, self.path, self._given_name = example, path, ""
         self._example_names, self._chosen_settings = set(), set()
         self.model = self.error = self._built_from = None
         self.set_fit(None)
@@ -205,7 +206,7 @@ class Document(QObject):
         """A model typed over an example must not inherit its name, its engine or its ailment."""
         if self.example is None:
             return
-        names = {each.name for each in (*model.parameters, *model.likelihoods)}
+        names = {each.name for each in model.parameters} | {each.name for each in model.likelihoods}
         if model.text == self.example.text:
             self._example_names = names
         elif self._example_names and 2 * len(names & self._example_names) < len(names):
@@ -243,8 +244,13 @@ class Document(QObject):
     def set_fit(self, fit: Fit | None) -> None:
         same_run = fit and self.whole_fit and fit.key == self.whole_fit.key
         self.whole_fit = fit
-        if fit not in self.kept.values():
+        grown = {name: fit for name, kept in self.kept.items() if fit and kept.key == fit.key}
+        if not grown or (fit and self.latest_fit and fit.key == self.latest_fit.key):
             self.latest_fit = fit
+        if any(self.kept[name] is not fit for name in grown):
+            self.kept = {**self.kept, **grown}
+            if fit and not fit.running:
+                self._set_kept(self.kept)
         if not same_run:
             self._change_selection(Selection())
         self._show_fit()
@@ -316,7 +322,14 @@ class Document(QObject):
 
     @property
     def name(self) -> str:
-        return self.path.stem if self.path else self.example.name if self.example else "Untitled"
+        if self.path:
+            return self.path.stem
+        return self._given_name or (self.example.name if self.example else "Untitled")
+
+    def rename(self, name: str) -> None:
+        """For work that has no file yet."""
+        self._given_name = name
+        self.renamed.emit()
 
     @property
     def is_project(self) -> bool:

@@ -16,7 +16,7 @@ from core.errors import InputError
 from core.files.project import ENDING, Project, open_project, save_project
 from gui.document import Document
 from gui.frame.notices import Notices
-from gui.frame.preferences import user_folder
+from gui.frame.preferences import preferences, remember, remembered, user_folder
 from gui.frame.projects import load_project, project_of
 from gui.jobs import Jobs
 
@@ -61,6 +61,7 @@ class Autosave(QObject):
         long_run = fit is not None and fit.running and fit.sample_seconds > _LONG_RUN_SECONDS
         if document.modified or long_run:
             self._claim()
+            remember(_name_key(self.path), document.name)
             work: Callable[[], float | None] = partial(_write, self.path, project_of(document))
         else:
             work = partial(_remove, self.path)
@@ -85,7 +86,7 @@ class Autosave(QObject):
             when = datetime.fromtimestamp(saved_at).strftime("%d %B at %H:%M").lstrip("0")
             self._offered = path, lock
             self._notices.offer.show_message(
-                f"Chainwatch closed with work unsaved, on {when}.",
+                f"Chainwatch closed on {when} with {remembered(_name_key(path), 'work')} unsaved.",
                 "caution",
                 ("Recover It", partial(self._recover, path, lock)),
             )
@@ -106,6 +107,7 @@ class Autosave(QObject):
         def take(project: Project) -> None:
             if self._may_discard():
                 load_project(self._document, project, None)
+                self._document.rename(remembered(_name_key(path)))
                 self._document.set_modified(True)
                 self._let_go_of_recovered()
                 self._recovered = path, lock  # until this window has a copy of its own
@@ -124,7 +126,8 @@ class Autosave(QObject):
         assert self._offered is not None
         path, lock = self._offered
         with suppress(OSError):
-            path.rename(path.with_name(f"declined-{path.name}.old"))
+            path.rename(path.with_name(f"{path.name}.old"))
+            preferences().remove(_name_key(path))
         lock.unlock()
         self.offer_recovery()
 
@@ -167,6 +170,11 @@ def _write(path: Path, project: Project) -> float:
     return time.perf_counter() - began
 
 
+def _name_key(path: Path) -> str:
+    return f"recovery/{path.stem}"
+
+
 def _remove(path: Path) -> None:
+    preferences().remove(_name_key(path))
     with suppress(OSError):
         path.unlink()

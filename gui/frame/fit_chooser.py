@@ -47,6 +47,15 @@ class FitChooser(QToolButton):
             names = itertools.chain([stem], (f"{stem} {n}" for n in itertools.count(2)))
             self._document.keep(next(n for n in names if n not in self._document.kept), fit)
 
+    def restore_model(self) -> None:
+        """Undo brings back the text that this replaces, and the data view's undo the table."""
+        document = self._document
+        if document.fit is not None and (model := document.fit.model) is not None:
+            if model.table is not document.table:
+                document.set_table(model.table)
+            document.set_text(model.text)
+            document.show_tab("model")
+
     def _kept_name(self) -> str | None:
         shown = (self._document.fit, self._document.whole_fit)
         return next((name for name, fit in self._document.kept.items() if fit in shown), None)
@@ -81,3 +90,5 @@ class FitChooser(QToolButton):
             action.setEnabled(document.run_state == "idle")
         menu.addSeparator()
         menu.addAction("Keep This Fit", self.keep).setEnabled(self.can_keep)
+        restoring = menu.addAction("Go Back to Its Model and Data", self.restore_model)
+        restoring.setEnabled(document.out_of_date)

@@ -222,6 +222,7 @@ from gui.app import application, open_window
 window = open_window(parse([]))
 window.document.set_text("W = 60\\nW ~ Binomial(90, p)\\np ~ Beta(2, 2)")
 window.document.update_settings(draws=200_000, thin=2_000, threads=1)
+window.document.rename("tosses")
 window.document.request_run()
 
 def tell():
@@ -247,7 +248,7 @@ def test_work_is_recovered_after_a_kill_mid_run(qtbot, window, settle):
     qtbot.mouseClick(window.notices.offer.button, Qt.MouseButton.LeftButton)
     qtbot.waitUntil(lambda: "Beta(2, 2)" in document.text and window.autosave.jobs.idle, **PATIENCE)
     settle(document)
-    assert document.modified and document.fit.total_draws > 0
+    assert document.modified and document.fit.total_draws > 0 and document.name == "tosses"
     assert list(window.autosave.path.parent.glob("[!.]*.chainwatch")) == [window.autosave.path]
 
 

@@ -197,3 +197,22 @@ def test_a_model_typed_over_an_example_leaves_its_name_and_settings_behind(windo
     settle(document)
     assert document.fit.engine == "nuts" and document.settings == Settings(seed=3)
     assert window.windowTitle().startswith("Untitled")
+
+
+def test_a_kept_fit_grows_in_place_and_gives_its_model_back(window, press, settle):
+    document, chooser = window.document, window.run_bar.fit_chooser
+    first_text = document.text
+    press("run")
+    settle(document)
+    chooser.keep()
+    document.set_text(first_text.replace("W = 6", "W = 2"))
+    press("run")
+    settle(document)
+    latest = document.fit
+    document.set_fit(document.kept["globe, Metropolis"])
+    press("more")
+    settle(document)
+    assert document.kept["globe, Metropolis"].total_draws == 40_000
+    assert document.latest_fit is latest and document.out_of_date
+    chooser.restore_model()
+    assert document.text == first_text and not document.out_of_date
