@@ -31,13 +31,18 @@ class Sensitivity:
     name: str
     prior: float
     likelihood: float
+    governs_group: bool = False  # so the data reach it only through that group's levels
 
     @property
     def finding(self) -> str:
         """Empty when the prior hardly matters."""
         if not self.prior >= THRESHOLD:
             return ""
-        return "prior and data conflict" if self.likelihood >= THRESHOLD else "prior dominates"
+        if self.likelihood >= THRESHOLD:
+            return "prior and data conflict"
+        # Once the levels are well known, more of the same data would hardly move their mean or
+        # spread. That is no sign that the data have said little about them.
+        return "prior matters" if self.governs_group else "prior dominates"
 
 
 def power_scale(fit: Fit) -> list[Sensitivity]:
@@ -49,18 +54,21 @@ def power_scale(fit: Fit) -> list[Sensitivity]:
             "Run it again with the data.",
         )
     sample = draws_of(fit).thinned(min(_DRAWS, max(_VALUES // len(fit.names), 1_000)))
-    chosen = [
-        prior
-        for prior in model.priors
-        if not (prior.parameters[0].node.dim and variables(prior.distribution.nodes))
-    ]
+    chosen, governors = [], set[Node]()
+    for prior in model.priors:
+        if prior.parameters[0].node.dim and (above := variables(prior.distribution.nodes)):
+            governors.update(above)
+        else:
+            chosen.append(prior)
+    governing = {q.name for p in model.parameters if p.node in governors for q in p.quantities}
     log_prior = add_all([total(prior.log_density) for prior in chosen])
     logs = _at_points(model, [log_prior, log_likelihood(model)], sample).T
     found = []
     for name, values in zip(fit.names, sample.points.T, strict=True):
         checkpoint()
         if np.isfinite(values).all() and values.min() < values.max():
-            found.append(Sensitivity(name, *map(float, sensitivity(values, logs))))
+            to_prior, to_likelihood = map(float, sensitivity(values, logs))
+            found.append(Sensitivity(name, to_prior, to_likelihood, name in governing))
     return found
 
 

@@ -157,7 +157,7 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
         panels.append(Panel(drawn, x=x, y=y, tooltip=tooltip))
     caption = (
         f"Past {THRESHOLD:g} on both bars, prior and data conflict; "
-        "on the prior's alone, the prior dominates."
+        "on the prior's alone, the prior weighs more than further data would."
     )
     figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)
     flagged = [each.name for each in ranked if each.finding]

@@ -71,3 +71,11 @@ def test_the_limit_agrees_with_small_steps():
 def test_power_scaling_tells_the_three_cases_apart(engine, sd, prior, finding):
     fit = fitted(f"y = [4, 5, 6]\ny ~ Normal(m, {sd})\nm ~ {prior}", engine=engine)
     assert [each.finding for each in power_scale(fit)] == [finding]
+
+
+def test_a_spread_that_the_data_have_narrowed_is_not_called_dominated_by_its_prior():
+    table = {"y": [-3.0, 1.0, 4.0, -1.0, 0.0, 2.5, -2.0, 0.5], "g": list("abcdefgh")}
+    text = "y ~ Normal(a[g], 0.1)\na[g] ~ Normal(0, tau)\ntau ~ Exponential(0.5)"
+    fit = fitted(text, table, engine="nuts")
+    assert ask(fit, "tau").sd < 2 / 3  # a third of the prior's
+    assert {e.name: e.finding for e in power_scale(fit) if e.finding} == {"tau": "prior matters"}
