@@ -15,6 +15,7 @@ from core.analysis.criteria import Criteria, Rank, rank
 from core.analysis.loo import loo
 from core.analysis.outcomes import Outcome, outcomes_of
 from core.analysis.posterior import observed_model_of
+from core.analysis.refit import is_sound
 from core.data.table import Column, Table
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
@@ -206,6 +207,8 @@ def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
 
 
 def _notes(entries: tuple[Entry, ...], models: Mapping[str, Model]) -> Iterator[str]:
+    if unsound := [entry.name for entry in entries if not is_sound(entry.fit)]:
+        yield f"The verdict on {listed(unsound)} is bad, so this ranking cannot be trusted."
     if len(entries[0].criteria.pareto_k) == 1:
         yield "With one observation, leaving it out leaves only the prior, and there is no SE."
     for entry in entries:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
 
+from core.analysis.compare import with_current
 from core.builder.story import read_story
 from core.builder.typeset import model_svg
 from core.diagnostics.findings import Verdict
@@ -58,6 +59,7 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         ("The summary", _summary(fit, summary)),
         ("The plots", list(_plots(fit, summary, verdict, draw))),
         *_questions(project, fit, draw),
+        *_compared(project, fit),
         ("Methods", [tag("p", methods_paragraph(whole, fit, summary, verdict))]),
     ]
     body = [tag("section", tag("h2", name) if name else "", *parts) for name, parts in sections]
@@ -86,9 +88,29 @@ def _model_sections(project: Project, fit: Fit) -> Iterator[tuple[str, list[str]
     if story := read_story(model.text):
         yield "The story", [tag("p", line) for line in story.splitlines() if line.strip()]
     typeset = tag("div", inline_svg(model_svg(model), "model-"), class_="maths", aria_hidden="true")
-    lines = itertools.dropwhile(lambda line: line.lstrip()[:1] in "#", model.text.splitlines())
-    yield "The model", [typeset, tag("pre", "\n".join(lines).strip())]
+    yield "The model", [typeset, _as_typed(model.text)]
     yield "The data", data_section(model)
+
+
+def _as_typed(text: str) -> Html:
+    """Less the story that opens it."""
+    lines = itertools.dropwhile(lambda line: line.lstrip()[:1] in "#", text.splitlines())
+    return tag("pre", "\n".join(lines).strip())
+
+
+def _compared(project: Project, fit: Fit) -> Iterator[tuple[str, list[str]]]:
+    """A reader cannot weigh a ranking of bare names."""
+    fits = with_current(project.kept, fit)
+    if len(fits) < 2:
+        return
+    parts: list[str] = []
+    for name, each in fits.items():
+        parts += [
+            tag("h3", name),
+            _as_typed(each.model.text) if each.model else "",
+            _verdict(judge(each, summarise(each, project.prob))),
+        ]
+    yield "The fits compared", parts
 
 
 def _summary(fit: Fit, summary: Summary) -> list[str]:

@@ -107,3 +107,10 @@ def test_the_current_fit_is_listed_unless_it_is_kept_as_it_stands():
 def test_a_fit_of_the_prior_is_not_ranked():
     with pytest.raises(Refusal, match="prior: This fit ignores the data"):
         compare({"fit": fitted(GLOBE), "prior": fitted(GLOBE, prior_only=True)})
+
+
+def test_a_kept_fit_whose_chains_failed_is_not_ranked_in_silence():
+    stuck = fitted(GLOBE, engine="metropolis", step=1e-4, draws=200)
+    assert "verdict on stuck is bad" in compare({"stuck": stuck, "exact": fitted(GLOBE)}).notes[0]
+    sound = compare({"nuts": fitted(GLOBE, engine="nuts"), "exact": fitted(GLOBE)})
+    assert not any("verdict" in note for note in sound.notes)

@@ -131,3 +131,12 @@ def test_a_browser_prints_it(study, tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, timeout=120, capture_output=True)
     printed = subprocess.check_output(["pdftotext", "report.pdf", "-"], cwd=tmp_path, text=True)
     assert SCRIPT in printed and "Rank among all draws" in printed and "Methods" in printed
+
+
+def test_each_compared_fit_is_shown_with_its_model_and_its_verdict(tmp_path):
+    other = GLOBE.replace("Uniform(0, 1)", "Beta(7, 3)")
+    stuck = project_of(other, engine="metropolis", step=1e-4, draws=200).fit
+    page = report(replace(project_of(GLOBE), kept={"stuck": stuck}), tmp_path)
+    compared = page.text.split("The fits compared")[1]
+    assert "p ~ Beta(7, 3)" in compared
+    assert "Do not trust it" in compared
