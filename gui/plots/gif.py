@@ -17,8 +17,9 @@ from core.files.atomic import atomic_path
 from core.plots.figure import Figure
 from core.plots.framing import Frame, frame
 from gui.plots.export import figure_image
-from gui.plots.page import Page
+from gui.plots.page import CM_PER_INCH, Page
 
+_MOST_PIXELS = 1_920  # along the longer side
 _FRAME_MS = 100
 _LAST_FRAME_MS = 2_000
 _FLAT_COLOURS, _OTHER_COLOURS = 24, 104
@@ -37,7 +38,9 @@ def save_gif(
         raise Refusal(f"A GIF holds at most {limits.GIF_FRAMES:,} frames.", "Save a shorter run.")
     page = page or Page(dpi=130)
     width_cm, height_cm = page.size_cm(drawn[-1])
-    page = replace(page, width_cm=width_cm, height_cm=height_cm)
+    # A print preset's resolution would make a file of tens of megabytes.
+    dpi = min(page.dpi, round(_MOST_PIXELS * CM_PER_INCH / max(width_cm, height_cm)))
+    page = replace(page, width_cm=width_cm, height_cm=height_cm, dpi=dpi)
     if page.background == "transparent":
         page = replace(page, background="light")
 

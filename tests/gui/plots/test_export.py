@@ -183,3 +183,9 @@ def test_a_gif_has_a_frame_for_each_figure(tmp_path):
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (3, 100)
         assert gif.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_a_gif_is_no_larger_than_a_screen_whatever_the_preset(tmp_path):
+    save_gif([Figure([Panel([Line(X, BELL)])])], tmp_path / "a.gif", page=Page(10, 20, 600))
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.size == pytest.approx((960, 1920), abs=5)
