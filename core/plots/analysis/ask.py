@@ -244,7 +244,8 @@ def _each(found: Answer, prob: float) -> Exhibit:
             [(label, *summary_cells(e, prob)) for label, e in zip(labels, estimates, strict=True)],
         )
     figure = replace(marks.label_figure(panels, "answers"), numbers=table)
-    return Exhibit(f"{found.text} has {len(labels):,} values", figure, table, notes)
+    subject = f"Pr({found.text})" if first.is_event else found.text
+    return Exhibit(f"{subject}, for each of {len(labels):,}", figure, table, notes)
 
 
 def snapped(found: Answer, value: float) -> float:

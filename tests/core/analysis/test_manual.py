@@ -62,7 +62,7 @@ def test_the_tutorial_comes_out_as_told():
     def quoted(pattern):
         return [float(each) for each in re.search(pattern, page("tutorial.md")).groups()]
 
-    assert f"Examples > {example('regression').title}" in page("tutorial.md")
+    assert f"Open an Example > {example('regression').title}" in page("tutorial.md")
     backwards = api.predict(line, "speed=5").chance("<", 0).mean
     assert [backwards] == pytest.approx(quoted(r"It is ([\d.]+):"), abs=0.02)
     tails = [statistic(replicate(fit), "skewness").tail for fit in (line, root)]
