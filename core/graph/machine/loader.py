@@ -9,6 +9,7 @@ from weakref import finalize
 
 from llvmlite import binding as llvm
 
+llvm.check_jit_execution()  # where the system forbids it, an exception and not a crash
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 _TARGET = llvm.Target.from_triple(llvm.get_process_triple())

@@ -8,7 +8,9 @@ with zeros to a multiple of LANES.
 from __future__ import annotations
 
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
@@ -16,6 +18,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
+from core.engines.sampling import layout
 from core.graph.machine.assembly import LANES
 
 Pointer: TypeAlias = Any
@@ -28,8 +31,19 @@ _POINTER = types.CPointer(types.float64)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
+def _digest_of_shared_code() -> str:
+    constants = [LANES, *(item for item in vars(layout).items() if item[0].isupper())]
+    sources = [Path(__file__).with_name(name).read_bytes() for name in ("lanes.py", "step_size.py")]
+    return f"{zlib.crc32(repr((constants, sources)).encode()):08x}"
+
+
 def kernel(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
-    return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")
+    def compiled(function: Callable[..., Any]) -> Any:
+        # numba files its cache by name, and notices a change only in the function's own file.
+        function.__qualname__ += f"_{_digest_of_shared_code()}"
+        return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")(function)
+
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
