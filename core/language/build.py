@@ -141,7 +141,8 @@ class _Builder:
         levels = self.evaluator.levels_of(line) if line.indices else None
         if levels and levels not in self._checked:
             self._checked.add(levels)
-            if warning := identifier_warning(levels, line.indices[0]):
+            warning = identifier_warning(levels, line.indices[0])
+            if warning and not self._scatter_is_known():
                 self.warnings.append(warning)
         self.counted += len(line.names) * (levels.dim.size if levels else 1)
         if self.counted > limits.PARAMETERS:
@@ -151,6 +152,20 @@ class _Builder:
                 place=line.span,
             )
         return levels
+
+    def _scatter_is_known(self) -> bool:
+        """Then a level for each row can be told from noise: tanks of tadpoles, or studies."""
+
+        def is_known(call: Call) -> bool:
+            match call.name.text, call.values:
+                case "Binomial", (syntax.Number(value=1), _):
+                    return False
+                case "Normal", (_, sd):
+                    names = {name.text for name in syntax.names_in(sd)}
+                    return bool(names) and names.isdisjoint(self.outline.varying)
+            return call.name.text in ("Binomial", "Poisson")
+
+        return all(is_known(line.distribution) for line in self.outline.with_role("observed"))
 
     def _parameter(self, line: Line, levels: Levels | None) -> None:
         if line.distribution.name.text in ("LKJ", "Ordered"):

@@ -55,6 +55,16 @@ _ELSEWHERE = {
     "fabs": "abs", "fmin": "min", "fmax": "max", "pmin": "min", "pmax": "max", "std": "sd",
     "if_else": "ifelse", "average": "mean",
 }  # fmt: skip
+_WITHOUT = {
+    **dict.fromkeys(("pow", "square"), "Write a power as x^2."),
+    **dict.fromkeys(
+        ("as.integer", "as.factor", "factor", "coerce_index"),
+        "A column of text is an index as it stands: write a[clade].",
+    ),
+    **dict.fromkeys(
+        ("length", "nrow"), "Write the number, or observe the rows themselves: y ~ Bernoulli(p)."
+    ),
+}
 
 
 def is_summary(node: Expression) -> bool:
@@ -115,8 +125,8 @@ def _unknown(call: Call) -> InputError:
     cause = f"There is no function called {name.text}."
     if meant := _ELSEWHERE.get(name.text.lower()) or nearest(name.text, SIGNATURES):
         return swap(name.span, meant, cause, f"Did you mean {meant}?")
-    if name.text in ("pow", "square"):
-        return InputError(cause, "Write a power as x^2.", place=name.span)
+    if name.text in _WITHOUT:
+        return InputError(cause, _WITHOUT[name.text], place=name.span)
     return InputError(
         cause,
         f"To multiply, write {name.text} * (...). "

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from core.errors import Edit, InputError, swap
 from core.language.tokens import CLOSERS, Token
 
@@ -14,9 +16,9 @@ def check_line(line: list[Token]) -> None:
     """Catch what is best explained before parsing: habits from other tools, and brackets."""
     _check_habits(line)
     opened: list[Token] = []
-    for token in line:
+    for at, token in enumerate(line):
         if token.kind == "stray":
-            raise _stray(token)
+            raise _stray(line, at)
         if token.kind in CLOSERS:
             opened.append(token)
         elif token.kind in CLOSERS.values():
@@ -54,7 +56,27 @@ def _check_habits(line: list[Token]) -> None:
             "Write the term with ~, as in y ~ Normal(mu, sigma).",
             place=first.span,
         )
-    is_declared = after in ("name", "<", "{") or any(token.text == ":" for token in line)
+    words = [token.text for token in line]
+    for at in range(len(line) - 2):
+        if words[at] == "for" and line[at + 1].kind == "name" and words[at + 2] in ("=", "in"):
+            raise InputError(
+                "A line with an index holds for every level, so it needs no for.",
+                "Remove this, and index by the column, as in a[group] ~ Normal(0, 1).",
+                place=line[at].span,
+                edits=(Edit(line[at].span.start, line[-1].span.end, ""),),
+            )
+    if first.text in ("gq", "save", "transpars") and after == ">":
+        raise InputError(
+            f"A definition is reported without {first.text}> or a type.",
+            "Write it as a[actor] = a_bar + z[actor] * sigma_a.",
+            place=first.span,
+        )
+    if first.text in ("log", "logit") and after == "name" and words[2:3] in (["="], ["~"]):
+        linked = f"{first.text}({words[1]})"
+        span = replace(first.span, end=line[1].span.end)
+        raise swap(span, linked, f"{first.text} needs its brackets.", f"Write {linked}.")
+    is_sized = after == "[" and not any(token.kind in ("~", "=", "<-") for token in line)
+    is_declared = after in ("name", "<", "{") or is_sized or ":" in words
     if first.text in _STAN_TYPES and is_declared and len(line) > 2:
         raise InputError(
             "Names need no declarations or blocks.",
@@ -72,7 +94,17 @@ def _check_habits(line: list[Token]) -> None:
             )
 
 
-def _stray(token: Token) -> InputError:
+def _stray(line: list[Token], at: int) -> InputError:
+    token, words = line[at], [token.text for token in line]
+    if token.text == "$" and 0 < at < len(line) - 1 and line[at - 1].kind == "name":
+        span = replace(line[at - 1].span, end=token.span.end)
+        return swap(span, "", "A column needs no table before it.", f"Write {words[at + 1]} alone.")
+    if words[at : at + 3] == ["%", "*", "%"]:
+        return InputError(
+            "The notation has no matrices.",
+            "Give each column a term of its own, as in w1 * B1 + w2 * B2.",
+            place=token.span,
+        )
     if token.text in "\"'“‘`":
         cause, mend = f"This {token.text} is never closed.", "Close it on the same line."
     else:

@@ -121,12 +121,25 @@ def _too_long(text: str) -> Refusal:
 
 def _parse_line(line: list[Token], is_query: bool) -> Any:
     check_line(line)
-    line = list(_in_context(line, is_query))
+    line = list(_in_context(_with_hyphens_joined(line), is_query))
     try:
         return _PARSER.parse(line)
     except lark.UnexpectedToken as error:
         at = len(line) if error.token.type == "$END" else error.token.start_pos or 0
         raise explain(line, at) from None
+
+
+def _with_hyphens_joined(line: list[Token]) -> list[Token]:
+    """Straight after `~`, `Log-Normal(` is one name and no subtraction."""
+    kinds = [token.kind for token in line]
+    at = kinds.index("~") + 1 if "~" in kinds else len(line)
+    if kinds[at : at + 4] != ["name", "-", "name", "("]:
+        return line
+    first, second = line[at], line[at + 2]
+    if second.span.start != first.span.end + 1:
+        return line
+    name = Token("name", f"{first.text}-{second.text}", replace(first.span, end=second.span.end))
+    return [*line[:at], name, *line[at + 3 :]]
 
 
 def _in_context(line: list[Token], is_query: bool) -> Iterator[Token]:
@@ -282,7 +295,8 @@ def _draw(parts: list[Any], condition: Any, censoring: Any) -> syntax.Draw:
             )
         raise InputError(
             "Only a distribution, such as Normal(mu, sigma), can follow ~.",
-            "For a definition, write = in place of ~.",
+            "For a definition, write = in place of ~. For a regression formula, the window's "
+            "Model from table writes the lines.",
             place=right.span,
             edits=(Edit(sign.start, sign.end, "="),),
         )

@@ -239,6 +239,13 @@ def _form(call: Call) -> Form:
             "Write NegBinomial(alpha / beta, alpha), or NegBinomial(mean, phi) if that is meant.",
             place=name.span,
         )
+    if _key(name.text) == "geom":
+        raise InputError(
+            "Books differ on what Geom counts.",
+            "Geometric(p) counts the failures before a success. If y counts the success too, "
+            "define failures = y - 1, and observe that.",
+            place=name.span,
+        )
     if _key(name.text) == "halfnormal" and len(call.arguments) == 2:
         return HALF_NORMAL
     if form := form_of(name.text):
@@ -259,7 +266,10 @@ def _form(call: Call) -> Form:
             f"Write Normal({notation(mean)}, {sd}), or just Normal if this is the sd.",
         )
     cause = f"There is no distribution called {name.text}."
-    if instead := _INSTEAD.get(_key(name.text)):
+    joined = name.text.replace("-", "")
+    if joined != name.text and (form := form_of(joined)) and form.name in forms():
+        raise swap(name.span, form.name, cause, f"Write {form.signature}.")
+    if instead := _INSTEAD.get(_key(joined)):
         mend = f"Write {forms()[instead].signature}, with its arguments in that order."
         # Names from R and BUGS may order or scale their arguments otherwise, so take no short cut.
         if name.text.startswith("d") or instead == "MVNormal":

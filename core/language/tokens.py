@@ -31,6 +31,7 @@ _SAME_AS = {
 _RESERVED = frozenset({"and", "or", "not", "if"})
 _JOINS = frozenset({"+", "-", "*", "/", "^", "and", "or"})
 _SPLITS = frozenset({"~", "=", "<-"})
+_DATA_LIST = ["data", "=", "list", "("]
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -72,11 +73,17 @@ def spell_label(label: str) -> str:
 
 def split_statements(tokens: list[Token]) -> list[list[Token]]:
     """Cut at each line end, `,` or `;` that no bracket holds. Comments must be gone already."""
+    return _cut(_unwrap(tokens))
+
+
+def _cut(tokens: list[Token]) -> list[list[Token]]:
     lines: list[list[Token]] = []
     line: list[Token] = []
     depth, has_split = 0, False
-    for token in [*_unwrap(tokens), None]:
-        if token is None or (depth == 0 and token.kind in ("newline", ",", ";")):
+    for token in [*tokens, None]:
+        is_given = not has_split and len(line) > 1 and line[1].text == "|"  # as in `y | mu, s ~`
+        ends = ("newline", ";") if is_given else ("newline", ",", ";")
+        if token is None or (depth == 0 and token.kind in ends):
             if line and lines and not has_split and _carries_on(lines[-1], line):
                 lines[-1] += line
             elif line:
@@ -123,7 +130,21 @@ def _unwrap(tokens: list[Token]) -> list[Token]:
         start, end = before[0], _closer(words, before[1]) or closer
     if start >= 2 and tokens[start - 1].kind in ("=", "<-"):
         start -= 2
-    return tokens[:start] + tokens[at + 2 : closer] + tokens[end + 1 :]
+    typed_in = _typed_data(tokens[closer:end])
+    return tokens[:start] + tokens[at + 2 : closer] + typed_in + tokens[end + 1 :]
+
+
+def _typed_data(options: list[Token]) -> list[Token]:
+    """The numbers in a call's `data=list(W=6, L=3)`, as statements. Columns need no listing."""
+    words = [token.text for token in options]
+    at = next((at for at in range(len(words)) if words[at : at + 4] == _DATA_LIST), None)
+    if at is None:
+        return []
+    kept: list[Token] = []
+    for item in _cut(options[at + 4 : _closer(words, at + 3)]):
+        if item[2:] and all(token.kind != "name" or token.text == "c" for token in item[2:]):
+            kept += [item[0]._replace(kind=";"), *item]
+    return kept
 
 
 def _closer(words: list[str], opener: int) -> int | None:

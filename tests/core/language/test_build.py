@@ -60,6 +60,7 @@ def test_a_spelling_has_its_textbook_meaning(written, expected):
         "height_i ~ Normal(mu_i, s)\nmu_i = a + b * weight_i / 100",
         "m <- alist(\n height ~ dnorm(mu, s),\n mu <- a +\n  b * weight / 100 # R\n)",
         "m4 <- quap(\n alist(height ~ dnorm(a + b * weight / 100, s)),\n data=list(d))",
+        "quap(alist(height ~ dnorm(a + b * weight / h, s)), data=list(h=100, weight=d$weight))",
         "model {\n height ~ normal(a + b .* weight ./ 100, s);\n}",
         "\ufeffheight ∼ Normal(\r\n\ta − −b × `weight` / 1e2,\r\n\tsd=s)\r\n",
         "height ~ Normal(log(m), s); log(m) = a + b * weight * 10 ** -2",
@@ -270,3 +271,9 @@ def test_changing_a_number_changes_only_data():
     assert structure("y = 2; y ~ Normal(1 * a, 1); a ~ Normal(0, 1)") == structure(
         "y = 3; y ~ Normal(4 * a, 2); a ~ Normal(7, 3)"
     )
+
+
+def test_a_pasted_call_keeps_the_numbers_in_its_data_list():
+    text = "m <- quap(\n alist(W ~ dbinom(W + L, p), p ~ dunif(0, 1)),\n data=list(W=6,L=3) )"
+    expected = stats.binom.logpmf(6, 9, 0.4)
+    assert log_likelihood(build_model(text), {"p": 0.4}) == pytest.approx([expected])

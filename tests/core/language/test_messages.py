@@ -47,6 +47,13 @@ def failure(text, table=TABLE):
         ("b ~ Normal(0 1)", "1", "Normal(0, 1)"),
         ("b ~ Normal(0, 1", "(", "b ~ Normal(0, 1)\n"),
         ("k | s ~ Poisson(s)", "|", "k ~ Poisson(s)"),
+        ("k | a, s ~ Normal(a, s)", "|", "k ~ Normal(a, s)"),
+        ("b ~ Log-Normal(0, 1)", "Log-Normal", "b ~ LogNormal(0, 1)"),
+        ("b ~ Student-t(2, 0, 1)", "Student-t", "b ~ StudentT(2, 0, 1)"),
+        ("k ~ Normal(a * d2$weight, s)", "d2$", "a * weight"),
+        ("k ~ Poisson(r); log r = a", "log r", "log(r) = a"),
+        ("b[g] ~ Normal(0, 1) for g = 1..3", "for", "b[g] ~ Normal(0, 1) \n"),
+        ("b[g] ~ Normal(0, 1), for g = 1..3", "for", "b[g] ~ Normal(0, 1), \n"),
         ("k ~ Poisson(s) if g = 1", "=", "g == 1"),
         ("g ~ OrderedLogistic(a, d); d ~ Cauchy(0, 1)", "Cauchy(0, 1)", "Ordered(Cauchy(0, 1))"),
         ("sex ~ dordlogit(a, d); d ~ dnorm(0, 1)", "sex", 'levels sex = ["female", "male"]'),
@@ -97,6 +104,12 @@ def test_a_mend_in_one_click(text, at, mend):
         ("log(b) ~ Normal(0, 1)", "log(b) = log_b"),
         ("R ~ LKJ(2)", "MVNormal"),
         ("(u, v)[g] ~ MVNormal([0], [1, 1], 0.5)", "2 effects, but 1 mean"),
+        ("k ~ Geom(0.5)", "failures = y - 1"),
+        ("u = B %*% w", "no matrices"),
+        ("gq> vector[g]:u <<- a * s", "without gq>"),
+        ("vector[N] u", "no declarations"),
+        ("u = as.integer(sex)", "index as it stands"),
+        ("k ~ weight + (1 | g)", "Model from table"),
         ("for (i in 1:N) { k[i] ~ dpois(s) }", "no loops"),
         ("d = 0 < a < 1", "cannot be chained"),
     ],
@@ -131,6 +144,22 @@ def test_with_nothing_observed_the_model_is_its_prior():
     model = build_model("score ~ Normal(a * weight, s)" + PRIORS, TABLE)
     assert not model.likelihoods
     assert len(model.quantities) == 5 + 2
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "warns"),
+    [
+        ("Binomial(n, inv_logit(a[id]))", False),
+        ("Poisson(exp(a[id]))", False),
+        ("Normal(a[id], n)", False),
+        ("Normal(a[id], s)", True),
+        ("Binomial(1, inv_logit(a[id]))", True),
+    ],
+)
+def test_a_level_for_each_row_is_a_design_where_the_scatter_is_known(likelihood, warns):
+    table = Table.of({"id": np.arange(48), "y": np.ones(48), "n": np.full(48, 10)})
+    model = build_model(f"y ~ {likelihood}; a[id] ~ Normal(0, s); s ~ Exponential(1)", table)
+    assert bool(model.warnings) == warns
 
 
 def test_an_identifier_is_not_a_group():
