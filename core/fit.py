@@ -133,6 +133,9 @@ class Fit:
         """Whether the user chose the grid's points, which may then be too few."""
         return self.engine == "grid" and bool(self.settings.grid or self.settings.grid_points)
 
+    def quantity(self, name: str) -> Quantity:
+        return self.quantities[self.columns[name]]
+
     def by_chain(self, name: str) -> list[Array]:
         return [chain.draws[:, self.columns[name]] for chain in self.chains]
 

@@ -68,6 +68,12 @@ class Marginal(ABC):
         low, high = self.quantile([(1 - prob) / 2, (1 + prob) / 2])
         return float(low), float(high)
 
+    def bulk(self, tail: float, reach: float) -> tuple[float, float]:
+        """The range to draw: all but each `tail`, and at most `reach` 95% intervals further out."""
+        low, near, far, high = self.quantile([tail, 0.025, 0.975, 1 - tail])
+        room = reach * (far - near) or math.inf
+        return float(max(low, near - room)), float(min(high, far + room))
+
     def hpdi(self, prob: float) -> tuple[float, float]:
         """The shortest single interval that holds `prob`."""
 

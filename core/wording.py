@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
 _MOST_CANDIDATES = 2_000  # difflib is slow, and a suggestion is only a courtesy
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
@@ -49,3 +51,22 @@ def percent(prob: float) -> str:
 
 def rounded_percent(share: float) -> str:
     return "over 99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def power(base: str, exponent: int) -> str:
+    return base + str(exponent).translate(_SUPERSCRIPTS)
+
+
+def time_text(seconds: float) -> str:
+    """To two figures, from milliseconds to powers of ten of years."""
+    units = (
+        ("ms", 1e-3, 1),
+        ("s", 1, 90),
+        ("min", 60, 5400),
+        ("h", 3600, 2e5),
+        ("days", 86400, 6e7),
+    )
+    for unit, size, limit in (*units, ("years", 3.156e7, 3e13)):
+        if seconds < 0.995 * limit:
+            return f"{max(float(f'{seconds / size:.2g}'), 0.1):,g} {unit}"
+    return f"{power('10', round(math.log10(seconds / 3.156e7)))} years"

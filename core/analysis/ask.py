@@ -64,7 +64,7 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
 
 
 def _is_parameter(fit: Fit, name: str) -> bool:
-    return name in fit.columns and fit.quantities[fit.columns[name]].is_parameter
+    return name in fit.columns and fit.quantity(name).is_parameter
 
 
 def result_of(fit: Fit, name: str) -> Estimate:

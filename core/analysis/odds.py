@@ -14,7 +14,7 @@ from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of,
 from core.distributions import Distribution
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
-from core.graph import Dim, Node, data, evaluate, variables
+from core.graph import Node, at_each, evaluate, variables
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression
@@ -146,7 +146,7 @@ def _mass(distribution: Distribution, holds: Callable[[Array], Array], probes: A
     low, high = distribution.limits()
     if distribution.discrete and high - low < _MOST_COUNTS:
         counts = np.arange(low, high + 1)
-        return float(np.exp(_at(distribution.log_density, counts)) @ holds(counts))
+        return float(np.exp(at_each(distribution.log_density, counts)) @ holds(counts))
     probes = probes[np.isfinite(probes)]
     reach = np.ptp(probes) * np.logspace(-2, 6, 200)
     probes = np.unique(np.clip(np.r_[probes[0] - reach, probes, probes[-1] + reach], low, high))
@@ -157,11 +157,7 @@ def _mass(distribution: Distribution, holds: Callable[[Array], Array], probes: A
         middle = (before + after) / 2
         same = holds(middle) == answers[turns]
         before, after = np.where(same, middle, before), np.where(same, after, middle)
-    below = np.r_[0, np.exp(_at(distribution.log_cdf, before)), 1]
-    above = np.r_[1, np.exp(_at(distribution.log_sf, before)), 0]
+    below = np.r_[0, np.exp(at_each(distribution.log_cdf, before)), 1]
+    above = np.r_[1, np.exp(at_each(distribution.log_sf, before)), 0]
     masses = np.where(below[:-1] < 0.5, np.diff(below), -np.diff(above))
     return float(np.clip(masses @ answers[np.r_[0, turns + 1]], 0, 1))
-
-
-def _at(function: Callable[[Node], Node], x: Array) -> Array:
-    return np.broadcast_to(function(data(x, Dim("points", len(x)))).value, x.shape) if len(x) else x

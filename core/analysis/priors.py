@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,8 @@ from core.language.parser import parse
 from core.language.syntax import Draw
 from core.model import Model, Prior
 from core.wording import listed
+
+_OWN = ""  # stands for the model's own prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,26 @@ def try_priors(fit: Fit, parameter: str, priors: Iterable[str]) -> Iterator[Alte
             yield Alternative(prior, again, problem)
 
 
+def alternatives(
+    fit: Fit, parameter: str, priors: Sequence[str], known: dict[tuple[str, str], Alternative]
+) -> Iterator[list[Alternative]]:
+    """The model's own prior and then these: those so far before each refit, and at last all.
+
+    `known` saves refitting between calls for one fit, and keeps only what is still wanted.
+    """
+    for key in known.keys() - {(parameter, prior) for prior in (_OWN, *priors)}:
+        del known[key]
+    if (parameter, _OWN) not in known:
+        known[parameter, _OWN] = own_prior(fit, parameter)
+    found = [known[parameter, _OWN]]
+    for prior in priors:
+        if (parameter, prior) not in known:
+            yield list(found)
+            [known[parameter, prior]] = try_priors(fit, parameter, [prior])
+        found.append(known[parameter, prior])
+    yield found
+
+
 def suggested_priors(fit: Fit, parameter: str) -> list[str]:
     """Flat, step and peaked between two bounds; otherwise a narrower prior and a wider one."""
     line = prior_line(model_of(fit, "give another prior"), parameter)
@@ -154,14 +176,9 @@ def _place(fit: Fit, line: PriorLine, distribution: Distribution) -> tuple[float
     """A centre and a scale: the prior's own where it has fixed ones, or else the posterior's."""
     if distribution.proper and not variables(distribution.nodes):
         if isinstance(distribution, Standard) and not distribution.family.on_log_scale:
-            family = distribution.family
-            given = dict(
-                zip((each.name for each in family.arguments), distribution.nodes, strict=True)
-            )
-            if family.location and family.scale:
-                return float(given[family.location].value.mean()), float(
-                    given[family.scale].value.mean()
-                )
+            location, spread = distribution.location, distribution.scale
+            if location and spread:
+                return float(location.value.mean()), float(spread.value.mean())
         size = line.priors[0].parameters[0].node.size
         draws = distribution.draw({}, np.random.default_rng(0), (max(10_000 // size, 2), size))
         below, centre, above = np.quantile(draws, [0.1587, 0.5, 0.8413])

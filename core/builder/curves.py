@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.cancel import checkpoint
-from core.diagnostics.density import bulk_span, kernel_density
+from core.diagnostics.density import bulk_span, count_shares, kernel_density
 from core.fit import Array, Fit, Quantity
 from core.model import Model
 from core.plots.diagnostics.priors import MarginalPrior, prior_of
@@ -107,9 +107,7 @@ class _Posterior:
         self.span: Range = (math.nan, math.nan)
         self.is_whole = False
         if self.marginal is not None:
-            low, near, far, high = self.marginal.quantile([0.0005, 0.025, 0.975, 0.9995])
-            reach = far - near or math.inf
-            self.span = float(max(low, near - reach)), float(min(high, far + reach))
+            self.span = self.marginal.bulk(tail=0.0005, reach=1)
             self.mean, self.sd = self.marginal.mean, self.marginal.sd
             return
         draws = fit.pooled(quantity.name)
@@ -129,8 +127,7 @@ class _Posterior:
     def masses(self, x: Array) -> Curve:
         if self.marginal is not None:
             return x, self.marginal.density(x)
-        counts = np.diff(np.searchsorted(self.draws, [x - 0.5, x + 0.5]), axis=0)[0]
-        return x, counts / len(self.draws)
+        return x, count_shares(self.draws, x)
 
     def density(self, x: Array, points: int) -> Curve:
         low, high = self.quantity.low, self.quantity.high

@@ -65,6 +65,12 @@ def bulk_span(ordered: Array, mass: Array) -> Interval:
     return float(kept[0]), float(kept[-1])
 
 
+def count_shares(ordered: Array, counts: Array) -> Array:
+    """The share of sorted whole numbers that equals each of `counts`."""
+    below, through = np.searchsorted(ordered, [counts - 0.5, counts + 0.5])
+    return np.asarray((through - below) / len(ordered))
+
+
 def _bandwidth(ordered: Array, mass: Array, ess: float | None) -> float:
     """Silverman's rule, with a scale from the densest quarter so that two modes stay apart."""
     mass = mass / mass.sum()

@@ -16,10 +16,10 @@ from core.errors import InputError
 from core.fit import Fit
 from core.model import Model
 from core.settings import Settings
+from core.wording import power, time_text
 
 _TRIAL_SECONDS = 0.12
 _METROPOLIS_PARAMETERS = 10  # past this, a random walk is slow enough to warn of
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -111,22 +111,3 @@ def grid_cost(model: Model, settings: Settings) -> str:
     if len(set(shape)) == 1 or len(shape) > 4:
         return f"{power(f'{max(shape):,}', len(shape))} {total} points"
     return f"{' × '.join(f'{points:,}' for points in shape)} {total} points"
-
-
-def power(base: str, exponent: int) -> str:
-    return base + str(exponent).translate(_SUPERSCRIPTS)
-
-
-def time_text(seconds: float) -> str:
-    """To two figures, from milliseconds to powers of ten of years."""
-    units = (
-        ("ms", 1e-3, 1),
-        ("s", 1, 90),
-        ("min", 60, 5400),
-        ("h", 3600, 2e5),
-        ("days", 86400, 6e7),
-    )
-    for unit, size, limit in (*units, ("years", 3.156e7, 3e13)):
-        if seconds < 0.995 * limit:
-            return f"{max(float(f'{seconds / size:.2g}'), 0.1):,g} {unit}"
-    return f"{power('10', round(math.log10(seconds / 3.156e7)))} years"

@@ -8,6 +8,7 @@ from core.graph.nodes import (
     Dim,
     Node,
     as_node,
+    at_each,
     bounds,
     data,
     evaluate,
@@ -44,9 +45,9 @@ from core.graph.operations import (
 from core.graph.vectors import gather, has_jumps, index, scatter, stack, substitute, total
 
 __all__ = [
-    "Dim", "Node", "absolute", "add_all", "as_node", "bounds", "cos", "data", "equal", "evaluate",
-    "exp", "floor", "gather", "gradient", "has_jumps", "index", "inv_cloglog", "inv_logit",
-    "literal", "log", "log1p", "logical_and", "logical_not", "logical_or", "logit", "maximum",
-    "minimum", "normal_cdf", "not_equal", "scatter", "sin", "sqrt", "square", "stack",
+    "Dim", "Node", "absolute", "add_all", "as_node", "at_each", "bounds", "cos", "data", "equal",
+    "evaluate", "exp", "floor", "gather", "gradient", "has_jumps", "index", "inv_cloglog",
+    "inv_logit", "literal", "log", "log1p", "logical_and", "logical_not", "logical_or", "logit",
+    "maximum", "minimum", "normal_cdf", "not_equal", "scatter", "sin", "sqrt", "square", "stack",
     "substitute", "tanh", "total", "variable", "variables", "walk", "where",
 ]  # fmt: skip

@@ -230,6 +230,13 @@ def evaluate(
     return [np.broadcast_to(r, (draws, root.size)) for r, root in zip(results, roots, strict=True)]
 
 
+def at_each(function: Callable[[Node], Node], x: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A formula with no variable in it, such as a fixed prior's density, at each of some values."""
+    if not len(x):
+        return x
+    return np.broadcast_to(function(data(x, Dim("points", len(x)))).value, x.shape)
+
+
 def bounds(node: Node, depth: int = _BOUNDS_DEPTH) -> Interval:
     """An interval that holds all of a node's values, NaN aside."""
     if node._bounds is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core import graph
 from core.data.table import Column
@@ -147,7 +148,7 @@ def check_possible(likelihood: Likelihood, rows: Rows | None) -> None:
     low, high = distribution.support()
     lowest = -math.inf if low is None else low.value if low.is_data else graph.bounds(low)[0]
     highest = math.inf if high is None else high.value if high.is_data else graph.bounds(high)[1]
-    faults: list[tuple[Array, str, Array | float | None]] = [
+    faults: list[tuple[NDArray[np.bool_], str, Array | float | None]] = [
         (values > highest, "nothing above", highest),
         ((values < lowest) & exact, "nothing below", lowest),
     ]
@@ -168,7 +169,7 @@ def check_possible(likelihood: Likelihood, rows: Rows | None) -> None:
             raise _impossible(likelihood, rows, at, int(failed.sum()), gives)
 
 
-def _vanishes(distribution: Distribution, observed: Node) -> Array:
+def _vanishes(distribution: Distribution, observed: Node) -> NDArray[np.bool_]:
     """Where the density is zero or infinite at ordinary values of the parameters."""
     while isinstance(distribution, Truncated):
         distribution = distribution.base

@@ -12,10 +12,9 @@ from core.analysis.posterior import model_of
 from core.analysis.priors import (
     Alternative,
     PriorLine,
-    own_prior,
+    alternatives,
     prior_lines,
     suggested_priors,
-    try_priors,
 )
 from core.analysis.refit import is_quick
 from core.analysis.sensitivity import power_scale
@@ -35,7 +34,6 @@ _MODES = {
     ),
     "scaling": ("Which results lean on the priors?", "Power-scaling: it needs no refit."),
 }
-_OWN = ""  # stands for the model's own prior
 _BOXES = 4
 _MOST_NAMES = 2_000
 _MOST_LINES = 200
@@ -126,17 +124,10 @@ class PriorsView(View):
         queries = self.questions.queries
 
         def work() -> Iterator[Exhibit]:
-            for key in [key for key in tried if key[0] != target or key[1] not in (_OWN, *typed)]:
-                del tried[key]
-            if (target, _OWN) not in tried:
-                tried[target, _OWN] = own_prior(fit, target)
-            found = [tried[target, _OWN]]
-            for prior in typed:
-                if (target, prior) not in tried:
-                    if not is_quick(fit):
-                        yield show_alternatives(found, name, (), mode == "overlaid")
-                    [tried[target, prior]] = try_priors(fit, target, [prior])
-                found.append(tried[target, prior])
-            yield show_alternatives(found, name, queries, mode == "overlaid")
+            for found in alternatives(fit, target, typed, tried):
+                is_last = len(found) > len(typed)
+                if is_last or not is_quick(fit):
+                    asked = queries if is_last else ()
+                    yield show_alternatives(found, name, asked, mode == "overlaid")
 
         self.stream(work, self.present)

@@ -33,7 +33,7 @@ def settings_list(fit: Fit) -> list[tuple[str, str]]:
     grids = "; ".join(
         f"{name}: {len(each.points):,} points from {each.points[0]:.6g} to {each.points[-1]:.6g}"
         for name, each in fit.marginals.items()
-        if isinstance(each, Masses) and fit.quantities[fit.columns[name]].is_parameter
+        if isinstance(each, Masses) and fit.quantity(name).is_parameter
     )
     evidence = fit.log_marginal_likelihood
     pairs = {

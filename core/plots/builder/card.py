@@ -11,7 +11,7 @@ from core.builder.curves import Curve, Curves
 from core.builder.defaults import Bulk
 from core.builder.sketch import Drawing
 from core.distributions import FAMILIES
-from core.graph import Dim, data
+from core.graph import at_each
 from core.plots.figure import Axis, Bars, Colour, Figure, Line, Mark, Panel, Points, Text
 
 SKETCH_PANEL = "sketch"
@@ -139,7 +139,7 @@ def family_shape(name: str) -> tuple[Curve, bool]:
     stop = high if high <= max(2 * stop, 1) else stop
     x = np.arange(np.ceil(start), stop + 0.5) if family.discrete else np.linspace(start, stop, 48)
     with np.errstate(all="ignore"):
-        y = np.exp(distribution.log_density(data(x, Dim("points", len(x)))).value + 0 * x)
+        y = np.exp(at_each(distribution.log_density, x))
     y = np.nan_to_num(y, posinf=0)
     along = (np.arange(len(x)) + 0.5) / len(x)
     return (along, y / y.max() * (1 if np.ptp(y) else 0.5)), family.discrete

@@ -61,7 +61,7 @@ def distribution_panel(
     if marginal is None and series.obstacle:
         return Panel(title=series.name, message=series.obstacle, key=key)
     belief = prior_of(fit.model, series.name) if prior and fit.model and not series.stat else None
-    span = _span(series, marginal)
+    span = marginal.bulk(tail=0.0003, reach=0.75) if marginal else draws_span(series)
     frame = span
     if whole_prior and belief and belief.span:
         frame = min(span[0], belief.span[0]), max(span[1], belief.span[1])
@@ -95,14 +95,6 @@ def histogram_of(ordered: Array, span: Range, worth: float, bounds: Range) -> tu
 
 def draws_span(series: Series) -> Range:
     return bulk_span(series.ordered, np.ones(len(series.ordered)))
-
-
-def _span(series: Series, marginal: Marginal | None) -> Range:
-    if marginal is None:
-        return draws_span(series)
-    low, near, far, high = marginal.quantile([0.0003, 0.025, 0.975, 0.9997])
-    reach = 0.75 * (far - near) or math.inf
-    return float(max(low, near - reach)), float(min(high, far + reach))
 
 
 def _interval(series: Series, marginal: Marginal | None) -> Range:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from core.diagnostics.density import bulk_span, kernel_density
+from core.diagnostics.density import bulk_span, count_shares, kernel_density
 from core.diagnostics.intervals import in_order
 from core.distributions import Distribution
 from core.fit import Array, Quantity
-from core.graph import Dim, Node, data
+from core.graph import Node, at_each, data
 from core.model import Model
 from core.plots.figure import Range
 from core.simulate import prior_draws
@@ -78,8 +79,7 @@ def _of_distribution(distribution: Distribution, level: int) -> MarginalPrior:
 
     def density(x: Array) -> Array:
         with np.errstate(all="ignore"):
-            heights = np.exp(fixed.log_density(data(x, Dim("points", len(x)))).value)
-        return np.broadcast_to(heights, x.shape)
+            return np.exp(at_each(fixed.log_density, x))
 
     draws = fixed.draw({}, np.random.default_rng(0), (2000, 1))
     draws = draws[np.isfinite(draws)]
@@ -104,11 +104,7 @@ def _of_draws(draws: Array, quantity: Quantity) -> MarginalPrior:
     ordered, mass = in_order(draws)
     span, note = bulk_span(ordered, mass), "prior simulated"
     if np.array_equal(ordered, np.round(ordered)):
-
-        def shares(x: Array) -> Array:
-            return np.diff(np.searchsorted(ordered, [x - 0.5, x + 0.5]), axis=0)[0] / len(ordered)
-
-        return MarginalPrior(shares, span, note)
+        return MarginalPrior(partial(count_shares, ordered), span, note)
     places, heights = kernel_density(ordered, low=quantity.low, high=quantity.high, points=4096)
     if len(places) == 0:
         return MarginalPrior()

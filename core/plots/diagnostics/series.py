@@ -36,9 +36,7 @@ class Series:
 
     @property
     def quantity(self) -> Quantity:
-        return (
-            Quantity(self.name) if self.stat else self.fit.quantities[self.fit.columns[self.name]]
-        )
+        return Quantity(self.name) if self.stat else self.fit.quantity(self.name)
 
     @cached_property
     def numbers(self) -> list[int]:

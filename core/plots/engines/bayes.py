@@ -12,7 +12,7 @@ from core.engines.layout import unknowns
 from core.fit import Array, Fit
 from core.marginals import Masses
 from core.plots.diagnostics.priors import prior_of
-from core.plots.engines.curves import POINTS, quantity_of, span_of
+from core.plots.engines.curves import POINTS, span_of
 from core.plots.figure import Axis, Figure, Line, Mark, Panel, Role, Stems
 from core.plots.request import PlotRequest
 
@@ -113,7 +113,7 @@ def bayes_panels(fit: Fit, name: str, stems: bool | None = None) -> list[Panel]:
 def _places(fit: Fit, name: str, prior_span: tuple[float, float] | None) -> tuple[Array, Array]:
     """Where to draw, and the posterior there."""
     assert fit.model is not None
-    marginal, quantity = fit.marginals[name], quantity_of(fit, name)
+    marginal, quantity = fit.marginals[name], fit.quantity(name)
     if isinstance(marginal, Masses):
         place = [unknown.name for unknown in unknowns(fit.model)].index(name)
         if not fit.details["found"][place]:

@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from core.engines import ENGINES
-from core.engines.advice import time_text
 from core.engines.comparison import Comparison
-from core.plots.engines.curves import curve_of, quantity_of, span_of
+from core.plots.engines.curves import curve_of, span_of
 from core.plots.figure import Axis, Bars, Colour, Dash, Figure, Line, Mark, Numbers, Panel, Points
-from core.wording import percent
+from core.wording import percent, time_text
 
 _DASHES: dict[str, Dash] = {"grid": "dashed", "metropolis": "dotted"}
 
@@ -25,7 +24,7 @@ def _colour_of(engine: str) -> Colour:
 def comparison_figure(comparison: Comparison, name: str) -> Figure:
     """Its `numbers` are the table, as text."""
     best = comparison.reference
-    span, discrete = span_of(best.fit, name), quantity_of(best.fit, name).discrete
+    span, discrete = span_of(best.fit, name), best.fit.quantity(name).discrete
     x, y = curve_of(best.fit, name, span)
     shade: Mark = Bars(x, y, alpha=0.5) if discrete else Line(x, y, width=1, fill=0.22)
     marks = [replace(shade, colour="muted", label=f"{best.title} (reference)")]

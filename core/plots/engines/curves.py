@@ -18,10 +18,6 @@ _SIDE = 70  # points along each side of a surface
 _KERNELS = 3_000
 
 
-def quantity_of(fit: Fit, name: str) -> Quantity:
-    return fit.quantities[fit.columns[name]]
-
-
 def span_of(fit: Fit, name: str) -> Range:
     """Nearly all of the posterior, with a margin, out to any bound that is near."""
     levels = [0.0005, 0.025, 0.975, 0.9995]
@@ -30,7 +26,7 @@ def span_of(fit: Fit, name: str) -> Range:
     low, near, far, high = ends
     reach = (far - near) or abs(near) or 1.0
     low, high = max(low, near - reach * 0.6) - reach / 12, min(high, far + reach * 0.6) + reach / 12
-    quantity = quantity_of(fit, name)
+    quantity = fit.quantity(name)
     return (
         float(quantity.low if low - quantity.low < reach / 2 else low),
         float(quantity.high if quantity.high - high < reach / 2 else high),
@@ -39,7 +35,7 @@ def span_of(fit: Fit, name: str) -> Range:
 
 def curve_of(fit: Fit, name: str, span: Range) -> tuple[Array, Array]:
     """Densities or, for a count, masses."""
-    marginal, quantity = fit.marginals.get(name), quantity_of(fit, name)
+    marginal, quantity = fit.marginals.get(name), fit.quantity(name)
     if isinstance(marginal, Masses) and (marginal.discrete or len(marginal.points) < 50):
         return marginal.points, marginal.heights
     if marginal:
@@ -74,9 +70,7 @@ def surface_of(fit: Fit, across: str, up: str) -> tuple[Array, Array, Array]:
         squares = (places[:, :1] - scores[:, 0]) ** 2 + (places[:, 1:] - scores[:, 1]) ** 2
         rows.append(np.exp(-np.minimum(squares, 100) / 2).sum(axis=1))
     wide, tall = bandwidth * draws.std(axis=0)
-    inside = np.outer(
-        _inside(quantity_of(fit, up), y, tall), _inside(quantity_of(fit, across), x, wide)
-    )
+    inside = np.outer(_inside(fit.quantity(up), y, tall), _inside(fit.quantity(across), x, wide))
     return x, y, np.array(rows) / inside
 
 

@@ -10,7 +10,7 @@ from core.engines.density import density_of
 from core.engines.reference import direct_reference
 from core.fit import Array, Fit
 from core.plots.engines.bayes import ROW_HEIGHT, parameters_among
-from core.plots.engines.curves import POINTS, quantity_of, span_of
+from core.plots.engines.curves import POINTS, span_of
 from core.plots.figure import Axis, Figure, Line, Mark, Panel, Range, Shade
 from core.plots.request import PlotRequest
 
@@ -42,7 +42,7 @@ def build(request: PlotRequest) -> Figure:
 
 
 def gaussian_span(fit: Fit, name: str) -> Range:
-    gaussian, quantity = fit.marginals[name], quantity_of(fit, name)
+    gaussian, quantity = fit.marginals[name], fit.quantity(name)
     low, high = gaussian.mean - 4 * gaussian.sd, gaussian.mean + 4 * gaussian.sd
     return max(low, quantity.low - gaussian.sd), min(high, quantity.high + gaussian.sd)
 
@@ -70,7 +70,7 @@ def truth_of(fit: Fit, name: str, span: Range | None = None) -> Truth:
 
 
 def gaussian_panel(fit: Fit, name: str, truth: Truth, title: str = "") -> Panel:
-    gaussian, quantity, x = fit.marginals[name], quantity_of(fit, name), truth.x
+    gaussian, quantity, x = fit.marginals[name], fit.quantity(name), truth.x
     marks: list[Mark] = [
         Shade("x", *ends, label="Impossible values", framed=False)
         for ends in ((-np.inf, quantity.low), (quantity.high, np.inf))

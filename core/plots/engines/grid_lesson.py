@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from core.engines import ENGINES
-from core.engines.advice import power, time_text
 from core.engines.density import density_of
 from core.engines.grid_axes import rounded_range
 from core.engines.layout import unknowns
@@ -19,11 +18,12 @@ from core.limits import GRID_PARAMETERS
 from core.marginals import Masses
 from core.model import Model
 from core.plots.engines.bayes import bayes_panels
-from core.plots.engines.curves import curve_of, quantity_of, span_of
+from core.plots.engines.curves import curve_of, span_of
 from core.plots.engines.heatmap import heat_panel
 from core.plots.figure import Axis, Bars, Figure, Line, Mark, Panel, Points, Text
 from core.running import fit_model
 from core.settings import GridRange, Settings
+from core.wording import power, time_text
 
 _COSTED = 8  # parameters
 _BINS = 50
@@ -84,7 +84,7 @@ def _caption(fit: Fit, best: Fit, name: str) -> str:
 def _draws(fit: Fit, best: Fit, name: str) -> list[Panel]:
     draws, marginal = fit.pooled(name), fit.marginals[name]
     assert isinstance(marginal, Masses)
-    points, discrete = marginal.points, quantity_of(fit, name).discrete
+    points, discrete = marginal.points, fit.quantity(name).discrete
     step = points[1] - points[0] if len(points) > 1 else 1.0
     # A bin holds a whole number of the grid's points, or the bars would ripple.
     width = step * -(-len(points) // _BINS)

@@ -7,7 +7,7 @@ from itertools import combinations
 from core.engines.layout import unknowns
 from core.fit import Fit
 from core.plots.contours import contours
-from core.plots.engines.curves import quantity_of, surface_of
+from core.plots.engines.curves import surface_of
 from core.plots.figure import Axis, Figure, HeatMap, Mark, Panel
 from core.plots.request import PlotRequest
 
@@ -27,8 +27,8 @@ def heat_panel(fit: Fit, across: str, up: str) -> Panel:
     return Panel(
         marks,
         title=f"{up} and {across}",
-        x=Axis(across, integer=quantity_of(fit, across).discrete),
-        y=Axis(up, integer=quantity_of(fit, up).discrete),
+        x=Axis(across, integer=fit.quantity(across).discrete),
+        y=Axis(up, integer=fit.quantity(up).discrete),
         tooltip="The stronger the colour, the more probable the pair of values.",
         key=f"heat {across} {up}",
     )

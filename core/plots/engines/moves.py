@@ -11,7 +11,7 @@ from core.engines.reference import reference, title_of
 from core.fit import Array, Fit, Move
 from core.model import Model
 from core.plots.contours import contours
-from core.plots.engines.curves import curve_of, quantity_of, span_of, surface_of
+from core.plots.engines.curves import curve_of, span_of, surface_of
 from core.plots.figure import (
     Axis,
     Bars,
@@ -191,7 +191,7 @@ def _proposal(
         marks.append(Segments(*start, *end, 2, arrow=True, colour=_outcome(move)))
     else:
         for axis, name, value in zip("xy", backdrop.names, beyond, strict=False):
-            quantity = quantity_of(fit, name)
+            quantity = fit.quantity(name)
             if (bound := min(max(value, quantity.low), quantity.high)) != value:
                 marks.append(Rule("x" if axis == "x" else "y", bound, "bound", colour="ink"))
         marks += [

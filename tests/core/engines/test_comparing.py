@@ -1,10 +1,11 @@
 import pytest
 from scipy import stats
 
-from core.engines.advice import advise, grid_cost, time_text
+from core.engines.advice import advise, grid_cost
 from core.engines.comparison import compare_engines
 from core.language import build_model
 from core.settings import GridRange, Settings
+from core.wording import time_text
 
 GLOBE = "W = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)"
 LEVELS = "y = [-1, 0, 1, 2]\ny ~ Normal(t[row], 1)\nt[row] ~ Normal(0, tau)\ntau ~ HalfNormal(1)"
