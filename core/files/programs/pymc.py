@@ -202,6 +202,9 @@ class PymcWriter(PymcFormulas):
                     (low or high) and is_fixed and not any(e and e.is_vector for e in (low, high))
                 )
                 rest += f", default_transform={interval if is_usable else None}{self._start(line)}"
+            if not is_count and call.truncation and call.name.text != "Normal":
+                # PyMC starts at the family's centre even if that lies on a bound.
+                rest += "" if "initval" in rest else self._start(line) or ', initval="prior"'
             self._variable(name, self.distribution(call, line, place), rest)
 
     def _is_count(self, line: Line) -> bool:

@@ -43,6 +43,7 @@ either ~ Mixture(0.3, Exponential(2), HalfNormal(2))
 blend ~ Mixture(0.4, Normal(0.5, 1), Density(1 - blend^2, -1, 1))
 edge = pNormal / 2 + 1 / 2
 above ~ Normal(0, 1) T[edge, ]
+folded ~ StudentT(5, 0, 1 + pBeta) T[0, 5]
 boxed ~ Flat() T[pBeta, 2]
 (u, v) ~ MVNormal([0, 1], [1, 2], 0.5)
 big = (u > 0 and not v < 1) / 2 + ifelse(u > 1, -u^2, 2^-1)
