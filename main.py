@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -12,6 +13,9 @@ from collections.abc import Sequence
 # The chains have a thread each already. These are read when NumPy loads, so they come first.
 for _library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ.setdefault(_library, "1")
+
+# Loading the libraries makes many objects and no garbage, so Python's usual sweeps only slow it.
+gc.set_threshold(100_000)
 
 MISTAKE = 2
 INTERRUPTED = 130

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # Each call into Qt gives up the GIL, and a busy worker keeps it this long before giving it back.
 _GIL_TURN_SECONDS = 0.0002
+_FIRST_PAINT_MS = 200
 
 
 def application() -> QApplication:
@@ -53,7 +54,7 @@ def open_window(arguments: Namespace) -> MainWindow:
     window = MainWindow()
     window.files.open_at_launch(arguments)
     window.show()
-    QTimer.singleShot(0, window, partial(_after_first_paint, window))
+    QTimer.singleShot(_FIRST_PAINT_MS, window, partial(_after_first_paint, window))
     return window
 
 

@@ -13,7 +13,6 @@ from tests.benchmarks.harness import (
     ROOT,
     Measurement,
     Skip,
-    application,
     case_model,
     median_time,
     peak_megabytes,
@@ -51,11 +50,16 @@ def open_window(case=None):
 
 def settle(window, seconds=0.3):
     """Until nothing has been at work for a while."""
+    from gui.jobs import Jobs
+
     busy_at = time.monotonic()
+
+    def every_jobs():
+        return [window.document.jobs, *(j for j in window.children() if isinstance(j, Jobs))]
 
     def still():
         nonlocal busy_at
-        if not window.document.jobs.idle:
+        if not all(jobs.idle for jobs in every_jobs()):
             busy_at = time.monotonic()
         return time.monotonic() - busy_at >= seconds
 
@@ -174,7 +178,6 @@ def bench_memory():
 
 
 def bench_leaks():
-    application()
     window = open_window()
     window.document.update_settings(engine="nuts", draws=200)
 
