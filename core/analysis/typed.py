@@ -178,7 +178,15 @@ def _written_trials(outcome: Outcome) -> syntax.Expression | None:
     if line.line is None or trials_of(line.distribution) is None:
         return None
     calls = (part for part in syntax.walk(line.line.value) if isinstance(part, syntax.Call))
-    return next((call.values[0] for call in calls if call.name.text.endswith("Binomial")), None)
+    written = next((call.values[0] for call in calls if call.name.text.endswith("Binomial")), None)
+    other_names = {
+        line.name: line.value
+        for line in outcome.model.lines
+        if line.role == "data" and isinstance(line.value, syntax.Name)
+    }
+    while isinstance(written, syntax.Name) and written.text in other_names:  # as in `N = density`
+        written = other_names[written.text]
+    return written
 
 
 def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 from core.data.table import Column, Table
 from core.fit import Array
 from core.graph import evaluate
-from core.language import new_data, syntax
+from core.language import new_data
 from core.language.observations import at_elements
 from core.language.spellings import forms
 from core.model import Likelihood, Model
@@ -44,7 +44,7 @@ def prior_outcomes(model: Model, likelihood: Likelihood) -> Array:
 def predictors(model: Model, likelihood: Likelihood) -> list[str]:
     """The numeric inputs that vary, with the most varied first."""
     groups, rows = new_data.groups(model), _some_rows(likelihood, 2000)
-    sizes = _trials(likelihood)
+    sizes = _trials(model, likelihood)
     variety = {
         name: len(np.unique(column.values[rows]))
         for name, column in new_data.inputs(model, likelihood).items()
@@ -83,13 +83,13 @@ def _some_rows(likelihood: Likelihood, most: int) -> np.typing.NDArray[np.intp]:
     return np.linspace(0, size - 1, min(size, most)).astype(np.intp)
 
 
-def _trials(likelihood: Likelihood) -> list[str]:
+def _trials(model: Model, likelihood: Likelihood) -> list[str]:
     """The outcome itself and any number of trials, along which no line makes sense."""
-    assert likelihood.line is not None
+    assert model.scope is not None and likelihood.line is not None
     call = likelihood.line.distribution
     arguments = zip(forms()[call.name.text].arguments.values(), call.values, strict=True)
     counts = [value for domain, value in arguments if domain == "count"]
-    return [likelihood.name, *(name.text for value in counts for name in syntax.names_in(value))]
+    return [likelihood.name, *model.scope.outline.sources(*counts)]
 
 
 def _typical(column: Column, groups: frozenset[str]) -> float:

@@ -29,6 +29,8 @@ def test_three_or_more_of_the_next_five(engine, typed):
     ("text", "typed"),
     [
         ("W = 4\nN = 15\nW ~ Binomial(N, p)", "N=5"),
+        ("W = [1, 3]\nsize = [5, 10]\nN = size\nW ~ Binomial(N, p)", "trials=5"),
+        ("W = [1, 3]\nsize = [5, 10]\nN = size\nW ~ Binomial(N, p)", "N=5"),
         ("W = 4\nL = 11\nW ~ Binomial(W + L, p)", "trials=5"),
         (f"W = {[1] * 4 + [0] * 11}\nW ~ Bernoulli(p)", "trials=5"),
     ],

@@ -140,3 +140,9 @@ def test_a_preview_that_has_not_converged_is_rough():
     two_modes = "y = 25\ny ~ Normal(a^2, 0.1)\nz = 25\nz ~ Normal(b^2, 0.1)\nc(a, b) ~ Normal(0, 5)"
     assert "rough" in preview(build_model(two_modes)).caption
     assert not preview(built("regression")).is_rough
+
+
+def test_trials_under_another_name_are_no_predictor():
+    table = Table.of({"y": [3, 9, 20], "density": [10, 25, 35], "x": [1.0, 2, 4]})
+    text = "N = density; y ~ Binomial(N, inv_logit(b * x)); b ~ Normal(0, 1)"
+    assert list(subjects(build_model(text, table))) == ["y by x"]
