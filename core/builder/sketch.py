@@ -17,6 +17,7 @@ from core.wording import number_text
 
 _KNOTS = 21
 _TOP = 100
+_EDGE = 0.05  # of the width
 Point = tuple[float, float]
 
 
@@ -52,6 +53,10 @@ class Drawing:
         (x0, y0), (x1, y1) = sorted([start, end])
         knots = self.knots
         first, last = (int(np.argmin(np.abs(knots - x))) for x in (x0, x1))
+        # A hand stops short of the frame, which would leave the outermost knots as spikes.
+        margin = _EDGE * (self.high - self.low)
+        first = 0 if x0 < self.low + margin else first
+        last = len(knots) - 1 if x1 > self.high - margin else last
         along = (
             np.interp(knots, [x0, x1], [y0, y1]) if first < last else np.full(len(knots), end[1])
         )

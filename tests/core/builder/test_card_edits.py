@@ -213,6 +213,11 @@ def test_a_stroke_sets_the_knots_that_it_passes():
     assert drawing.stroked((0, -5), (1, -5)) == drawing
 
 
+def test_a_stroke_that_stops_just_short_of_the_frame_leaves_no_spikes():
+    drawing = Drawing(0, 1, (50.0,) * 21, 100)
+    assert drawing.stroked((0.04, 10), (0.96, 10)).heights == (10,) * 21
+
+
 def test_a_decimal_comma_is_not_guessed_at():
     assert read_number(" -2.5e1 ") == -25
     with pytest.raises(InputError, match="1,5 is not a number"):
