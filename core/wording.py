@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, count, islice
 
 _MOST_CANDIDATES = 2_000  # difflib is slow, and a suggestion is only a courtesy
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -35,8 +35,8 @@ def listed(words: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def number_text(value: float) -> str:
@@ -70,3 +70,9 @@ def time_text(seconds: float) -> str:
         if seconds < 0.995 * limit:
             return f"{max(float(f'{seconds / size:.2g}'), 0.1):,g} {unit}"
     return f"{power('10', round(math.log10(seconds / 3.156e7)))} years"
+
+
+def unused_name(stem: str, taken: Container[str], joint: str = " ") -> str:
+    """`stem` or, if that is taken, `stem 2`, `stem 3` and so on."""
+    names = chain([stem], (f"{stem}{joint}{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)

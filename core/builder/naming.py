@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from itertools import count
 
 from core.language.tokens import spell_name
+from core.wording import unused_name
 
 
 class Namer:
@@ -20,7 +20,6 @@ class Namer:
             stem = "x_" + re.sub(r"\W", "", stem, flags=re.ASCII)
         if stem.endswith("_i"):  # which would read as a textbook's row subscript
             stem += "_"
-        numbered = (f"{stem}{number if number > 1 else ''}" for number in count(1))
-        name = next(name for name in numbered if name not in self._taken)
+        name = unused_name(stem, self._taken, joint="")
         self._taken.add(name)
         return name

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-import textwrap
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +16,9 @@ from core.diagnostics.sampler import chain_figures
 from core.diagnostics.summary import Summary
 from core.fit import Array, Fit
 from core.marginals import Masses
+from core.terminal import aligned, wrapped
 from core.wording import counted, percent
 
-_TEXT_WIDTH = 100
 _KNOWN_ERROR = 2e-4  # of the sd: a figure with no Monte Carlo error still ends somewhere
 _POSTERIOR_FIGURES = ("mean", "sd", "median", "mad", "q5", "q95", "interval", "hpdi")
 _CHAIN_FIGURES = (
@@ -174,49 +172,15 @@ def summary_text(fit: Fit, summary: Summary, verdict: Verdict, full: bool = Fals
     """What was run, the table, and the verdict with its findings."""
     table = summary_table(summary, full)
     notes = [note for note in fit.notes if note != verdict.note]
-    blocks = [[_wrapped(line) for line in (_what_ran(fit), *notes)]]
+    blocks = [[wrapped(line) for line in (_what_ran(fit), *notes)]]
     blocks.append(aligned(table.header, table.rows))
     if full and fit.is_markov:
         blocks.append(aligned(*chain_table(fit)))
     label = "Verdict" if verdict.level == "early" else f"Verdict: {verdict.level}"
-    blocks.append([_wrapped(f"{label}. {verdict.line.rstrip('.')}.")])
+    blocks.append([wrapped(f"{label}. {verdict.line.rstrip('.')}.")])
     for finding in verdict.findings:
-        blocks[-1].append(_wrapped(f"{finding.level.capitalize()}: {finding.sentence}", "- "))
+        blocks[-1].append(wrapped(f"{finding.level.capitalize()}: {finding.sentence}", "- "))
     return "\n\n".join("\n".join(block) for block in blocks)
-
-
-def aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Lines of a table: names to the left, and figures to the right."""
-    lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
-    first, *widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    return [
-        "  ".join([name + " " * (first - _width(name)), *map(str.rjust, figures, widths)])
-        for name, *figures in lines
-    ]
-
-
-def _width(text: str) -> int:
-    """In a terminal's cells: 北 takes two, and a combining mark none."""
-    if text.isascii():
-        return len(text)
-    spacing = (c for c in text if unicodedata.category(c) != "Mn")
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
-
-
-def _printable(text: str) -> str:
-    """A label from a file must not steer the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
-
-
-def _wrapped(text: str, bullet: str = "") -> str:
-    indent = " " * len(bullet)
-    return textwrap.fill(
-        _printable(text),
-        _TEXT_WIDTH,
-        initial_indent=bullet,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-    )
 
 
 def _what_ran(fit: Fit) -> str:

@@ -16,6 +16,7 @@ from core.errors import InputError
 from core.fit import Fit
 from core.plots.analysis.compare import show_influence, show_parameters, show_ranking, variables_of
 from core.plots.analysis.exhibit import Exhibit
+from core.wording import unused_name
 from gui.document import Document
 from gui.explore.controls import Choices, Picker, TextList, button
 from gui.explore.view import View
@@ -158,8 +159,7 @@ class CompareView(View):
 
     def _free(self, name: str) -> str:
         """A kept fit is never replaced unasked."""
-        names = (f"{name} {number}" for number in range(2, len(self.document.kept) + 3))
-        return next(each for each in (name, *names) if each not in self.document.kept)
+        return unused_name(name, self.document.kept)
 
     def _keep(self) -> None:
         if self.document.fit is not None:

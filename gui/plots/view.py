@@ -19,7 +19,7 @@ from PySide6.QtGui import (
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QGraphicsView, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsView, QSizePolicy, QToolTip
 
 from core.plots.figure import Figure, Panel, Range
 from core.plots.framing import Frame, frame, opened
@@ -51,10 +51,8 @@ class FigureView(pg.GraphicsView):
 
     _picture: Picture | None = None  # pyqtgraph's constructor sends events before ours has run
 
-    def __init__(
-        self, parent: QWidget | None = None, *, compact: bool = False, name: str = "Plot"
-    ) -> None:
-        super().__init__(parent, useOpenGL=False, background=None)
+    def __init__(self, *, compact: bool = False, name: str = "Plot") -> None:
+        super().__init__(useOpenGL=False, background=None)
         self.figure = Figure()
         self.compact = compact
         self.drag_mode: Literal["zoom", "draw", "none"] = "none" if compact else "zoom"

@@ -10,6 +10,7 @@ from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit, fixed
 from core.plots.analysis.report import prediction, query
 from core.plots.figure import Figure, Numbers
+from core.terminal import aligned, printable
 from core.wording import counted
 
 
@@ -47,7 +48,6 @@ def _criteria(fit: Fit) -> Exhibit:
 def _text(exhibit: Exhibit) -> str:
     lines = [exhibit.figure.caption] if exhibit.figure.caption else []
     if exhibit.table:
-        rows = [[str(cell) for cell in row] for row in (exhibit.table.header, *exhibit.table.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n  ".join([exhibit.headline, *lines, *filter(None, exhibit.notes)])
+        rows = [[str(cell) for cell in row] for row in exhibit.table.rows]
+        lines += aligned(exhibit.table.header, rows, right=False)
+    return "\n  ".join(map(printable, [exhibit.headline, *lines, *filter(None, exhibit.notes)]))
