@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.data.table import Column, Table
+from core.errors import InputError
 from core.fit import Array
 from core.graph import evaluate
 from core.language import new_data
@@ -65,10 +66,13 @@ def trend(model: Model, likelihood: Likelihood, predictor: str, values: Values) 
         )
         for name, c in inputs.items()
     )
-    new = new_data.at(model, Table(columns))
-    there = next((each for each in new.likelihoods if each.line is likelihood.line), None)
-    mean = there.distribution.mean() if there else None
-    if there is None or mean is None or mean.dim is None:
+    try:  # this line alone, since another may read columns that it does not
+        new = new_data.at(replace(model, likelihoods=(likelihood,)), Table(columns))
+    except InputError:  # these made-up rows fail its `if`, or are otherwise impossible
+        return None
+    [there] = new.likelihoods
+    mean = there.distribution.mean()
+    if mean is None or mean.dim is None:
         return None
     draws = len(next(iter(values.values()), ()))
     [lines] = evaluate([mean], draw_priors(new.unseen, values, draws, np.random.default_rng(0)))

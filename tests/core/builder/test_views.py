@@ -146,3 +146,12 @@ def test_trials_under_another_name_are_no_predictor():
     table = Table.of({"y": [3, 9, 20], "density": [10, 25, 35], "x": [1.0, 2, 4]})
     text = "N = density; y ~ Binomial(N, inv_logit(b * x)); b ~ Normal(0, 1)"
     assert list(subjects(build_model(text, table))) == ["y by x"]
+
+
+@pytest.mark.parametrize("other", ["z ~ Normal(b * y, 1)", "y ~ Normal(b * z, 1) if x > 3"])
+def test_each_observed_line_gets_its_lines_whatever_the_others_read(other):
+    table = Table.of({"x": [1.0, 2, 3, 4, 5], "y": [2.0, 1, 5, 4, 7], "z": [3.0, 1, 4, 1, 5]})
+    model = build_model(f"y ~ Normal(b * x, 1) if x <= 3; {other}; b ~ Normal(0, 1)", table)
+    figures = [prior_check_figure(model, subject) for subject in subjects(model).values()]
+    assert not any(figure.message for figure in figures)
+    assert len(figures[0].panels) == 2
