@@ -41,7 +41,7 @@ def sketch(x, low, high, heights):
 _MAIN = """
 if __name__ == "__main__":
     with model:
-        trace = pm.sample()
+        trace = pm.sample(progressbar=False)  # the bar needs matplotlib, which PyMC may lack
     print(az.summary(trace))
 """
 _INDENT = "    "
@@ -91,9 +91,7 @@ class PymcWriter(PymcFormulas):
                 table = self.names.new("table" if part == "row" else f"{part}_table")
                 columns = [(d.values.astype(int) if d.is_whole else d.values).tolist() for d in own]
                 tables[file] = format_rows([d.name for d in own], zip(*columns, strict=True), "csv")
-                lines.append(
-                    f'{table} = pd.read_csv(HERE / "{file}", float_precision="round_trip")'
-                )
+                lines.append(f'{table} = pd.read_csv(HERE / "{file}")')
             for datum in own:
                 kind = "int" if datum.is_whole else "float"
                 value = (
