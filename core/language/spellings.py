@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 
 from core.distributions import FAMILIES
 from core.errors import Edit, InputError, swap
@@ -106,6 +107,7 @@ REWRITTEN = (
     Form("bernoulli_logit", {"x": "real"}, means="Bernoulli(inv_logit(x))"),
     Form("binomial_logit", {"n": "count", "x": "real"}, means="Binomial(n, inv_logit(x))"),
     Form("poisson_log", {"x": "real"}, means="Poisson(exp(x))"),
+    Form("std_normal", {}, means="Normal(0, 1)"),
     Form("lkj_corr", {"eta": "positive"}, means="LKJ(eta)"),
 )
 HALF_NORMAL = Form("half_normal", {"mu": "real", "sd": "positive"}, means="Normal(mu, sd) T[0, ]")
@@ -121,7 +123,7 @@ _R_NAMES = {
     "NegBinomial": {"mu": "mean"},
 }
 _INSTEAD = {
-    "gaussian": "Normal", "norm": "Normal", "stdnormal": "Normal", "bin": "Binomial",
+    "gaussian": "Normal", "norm": "Normal", "bin": "Binomial",
     "binom": "Binomial", "dbin": "Binomial", "bern": "Bernoulli", "pois": "Poisson",
     "unif": "Uniform", "u": "Uniform", "exp": "Exponential", "t": "StudentT", "dt": "StudentT",
     "student": "StudentT", "negbin": "NegBinomial", "negativebinomial": "NegBinomial",
@@ -298,13 +300,17 @@ def _refuse_variance(call: Call, spread: Expression) -> None:
 def _in_order(call: Call, form: Form) -> list[Expression]:
     """Named arguments take their places first, and the others fill what is left, as in R."""
     usage = f"Write it as {form.signature}."
-    if len(call.arguments) != len(form.arguments):
-        raise InputError(
+    if extra := len(call.arguments) - len(form.arguments):
+        cause = (
             f"{call.name.text} takes {counted(len(form.arguments), 'argument')}, "
-            f"and this has {len(call.arguments)}.",
-            usage,
-            place=call.span,
+            f"and this has {len(call.arguments)}."
         )
+        commas = _commas_between_digits(call)
+        if 0 < extra <= len(commas):
+            usage = f"Decimals take a point, as in 0.5, not a comma. {usage}"
+        # In Normal(0,1,5) either comma could be the decimal one, so there is no one mend.
+        points = tuple(Edit(at, at + 1, ".") for at in commas) if extra == len(commas) else ()
+        raise InputError(cause, usage, place=call.span, edits=points)
     named: dict[str, Expression] = {}
     for argument in call.arguments:
         if argument.name:
@@ -315,6 +321,19 @@ def _in_order(call: Call, form: Form) -> list[Expression]:
             named[name] = argument.value
     unnamed = (argument.value for argument in call.arguments if not argument.name)
     return [named.get(name) or next(unnamed) for name in form.arguments]
+
+
+def _commas_between_digits(call: Call) -> list[int]:
+    """Where a comma alone parts two whole numbers, as in 0,5."""
+    return [
+        left.span.end
+        for left, right in pairwise(call.values)
+        if isinstance(left, syntax.Number)
+        and isinstance(right, syntax.Number)
+        and right.span.start == left.span.end + 1
+        and right.value >= 0
+        and left.value % 1 == right.value % 1 == 0
+    ]
 
 
 def _as_distribution(value: Expression, form: Form) -> Call:

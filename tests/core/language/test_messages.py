@@ -38,6 +38,8 @@ def failure(text, table=TABLE):
         ("b ~ Normal(0, 10^2)", "10^2", "b ~ Normal(0, 10)\n"),
         ("b ~ N(0, 10^2)", "10^2", "b ~ Normal(0, 10)\n"),
         ("b ~ N(0, 4)", "N(0, 4)", "Normal(0, sqrt(4))"),
+        ("b ~ Normal(0, 0,5)", "Normal(0, 0,5)", "b ~ Normal(0, 0.5)"),
+        ("b ~ Normal(-1,5, 0,05)", "Normal(-1,5, 0,05)", "b ~ Normal(-1.5, 0.05)"),
         ("b ~ Nromal(0, 4)", "Nromal", "b ~ Normal(0, 4)"),
         ("n ~ Poisson(3)", "Poisson(3)", "Poisson(3) T[, 100]"),
         ("b = Normal(0, 1)", "Normal", "b ~ Normal(0, 1)"),
@@ -188,3 +190,15 @@ def test_a_bad_line_does_not_hide_the_others():
     assert [program.source(s.span) for s in program.statements] == ["b = (2 + x) * 3", "z ~ Flat()"]
     assert [error.span.line for error in program.errors] == [2, 4]
     assert [comment.text for comment in program.comments] == ["story", "why"]
+
+
+def test_a_decimal_comma_that_could_be_either_is_named_but_not_mended():
+    error = failure("b ~ Normal(0,1,5)")
+    assert "Decimals take a point" in str(error) and not error.edits
+    assert "Decimals" not in str(failure("b ~ Normal(0, 1, 5)"))
+
+
+def test_stans_std_normal_is_read():
+    [line] = build_model("b ~ std_normal()").lines
+    assert line.role == "parameter"
+    assert "takes 0 arguments" in str(failure("b ~ std_normal(0, 2)"))
