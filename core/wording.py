@@ -7,6 +7,16 @@ from collections.abc import Container, Iterable, Sequence
 from difflib import get_close_matches
 from itertools import chain, count, islice
 
+GREEK_NAMES = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
+        tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega""".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+"""The letters that LaTeX has a command for, each with its name."""
+
 _MOST_CANDIDATES = 2_000  # difflib is slow, and a suggestion is only a courtesy
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 

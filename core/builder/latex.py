@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,19 +11,9 @@ from core.language.lines import Line
 from core.language.printing import ATOM, COMPARISON, NOT, OR, POWER, PRODUCT, SUM, rank
 from core.language.syntax import Expression
 from core.model import Model
-from core.wording import number_text
+from core.wording import GREEK_NAMES, number_text
 
-_GREEK = (
-    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",
-    "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma",
-    "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega",
-)  # fmt: skip
-_LETTERS = {name: f"\\{name}" for name in _GREEK} | {
-    unicodedata.lookup(
-        f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {name.replace('ambda', 'amda')}"
-    ): f"\\{name}"
-    for name in _GREEK
-}
+_LETTERS = {key: f"\\{name}" for letter, name in GREEK_NAMES.items() for key in (letter, name)}
 _SIGNS = {
     "<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "and": r"\text{ and }",
     "or": r"\text{ or }",

@@ -13,25 +13,18 @@ from core.data.edit import cell_texts
 from core.data.table import Table
 from core.errors import InputError
 from core.files.atomic import write_text
+from core.wording import GREEK_NAMES
 
 Cell = str | int | float | None
 FORMATS = {".csv": "csv", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
 
 _NUMBER = re.compile(r"[-+−]?((\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?|[iI]nf)|[-–—]")
 _FORMULA = re.compile(r"'*(\s*[-+=@]|[\t\r\n])")
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
-        tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega""".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\ these would be read as its options
     | {mark: f"${mark}$" for mark in "<>|"}
-    | {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
+    | {letter: f"$\\{name}$" for letter, name in GREEK_NAMES.items()}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "∞": r"$\infty$"}
 )
