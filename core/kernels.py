@@ -17,6 +17,11 @@ from platformdirs import user_cache_path
 from core.cancel import checkpoint
 
 _CORE = Path(__file__).resolve().parent
+_KERNEL_SOURCES = (
+    "engines/sampling/kernels/*.py",
+    "engines/sampling/layout.py",
+    "graph/machine/assembly.py",
+)
 _FROZEN = bool(getattr(sys, "frozen", False))
 _elsewhere, _starting = Event(), Lock()
 _compiler: subprocess.Popen[bytes] | None = None
@@ -81,7 +86,7 @@ def wait_for_cache() -> None:
 def _stamp() -> Path:
     """A file whose name changes whenever numba would find its cache stale."""
     numba = find_spec("numba")
-    sources = [path for path in sorted(_CORE.rglob("*.py")) if b"numba" in path.read_bytes()]
+    sources = sorted(path for pattern in _KERNEL_SOURCES for path in _CORE.glob(pattern))
     programs = [Path(sys.executable), *([] if _FROZEN or not numba else [Path(numba.origin or "")])]
     versions = [(str(path), path.stat().st_mtime_ns) for path in sources + programs]
     digest = hashlib.sha256(repr((platform.node(), versions)).encode()).hexdigest()
