@@ -33,7 +33,7 @@ def fit_model(
 
 def start_run(model: Model, settings: Settings) -> SupervisedRun:
     choice = choose(model, settings)
-    has_chains = choice.engine.resume is not None
+    has_chains = choice.engine.has_chains
     left_to_auto = settings.engine == "auto" and settings.draws is None
     return SupervisedRun(
         choice.engine.start(model, settings),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -381,15 +381,6 @@ class Document(QObject):
     def request_pace(self, pace: str) -> None:
         """One of "slow", "watch" and "full"."""
         self.pace_requested.emit(pace)
-
-    def apply_mend(
-        self, *, settings: Mapping[str, Any] | None = None, edits: Sequence[Edit] = ()
-    ) -> None:
-        """Change some settings or the text, and run again."""
-        self.update_settings(**(settings or {}))
-        if edits:
-            self.apply_edits(edits)
-        self.request_run()
 
     def record_moves(self, recording: bool) -> None:
         """While this is on, a running fit carries the sampler's latest moves."""

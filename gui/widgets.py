@@ -116,6 +116,27 @@ def _restyle(widget: QWidget, name: str, value: object) -> None:
         widget.update()
 
 
+class Light(QLabel):
+    """A `dot_icon` that follows the theme. With no role, it is blank."""
+
+    def __init__(self, role: str = "", side: int = 16) -> None:
+        super().__init__()
+        self._size = QSize(side, side)
+        self.setFixedWidth(side)
+        self.set_role(role)
+
+    def set_role(self, role: str) -> None:
+        self._role = role
+        self.clear()
+        if role:
+            self.setPixmap(dot_icon(role).pixmap(self._size, self.devicePixelRatioF()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.set_role(self._role)
+        super().changeEvent(event)
+
+
 class Card(QFrame):
     """A rounded sheet of paper on the window."""
 
@@ -131,7 +152,7 @@ class Message(QFrame):
         self.level: Level = "info"
         self.button = QPushButton()
         self._action: Callable[[], object] | None = None
-        self._dot = QLabel()
+        self._dot = Light()
         self._words = label(wrap=True)
         self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.button.clicked.connect(self._act)
@@ -155,7 +176,7 @@ class Message(QFrame):
         caption, self._action = action or ("", None)
         self.button.setText(caption.replace("&", "&&"))
         self.button.setVisible(action is not None)
-        self._light_dot()
+        self._dot.set_role("accent" if level == "info" else level)
         _restyle(self, "level", level)
         self.setVisible(bool(text))
 
@@ -164,15 +185,6 @@ class Message(QFrame):
 
     def text(self) -> str:
         return self._words.text()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._light_dot()
-        super().changeEvent(event)
-
-    def _light_dot(self) -> None:
-        icon = dot_icon("accent" if self.level == "info" else self.level)
-        self._dot.setPixmap(icon.pixmap(QSize(16, 16), self.devicePixelRatioF()))
 
     def _act(self) -> None:
         if self._action:
@@ -212,8 +224,8 @@ class ElidedLabel(QLabel):
 class ViewBar(QTabBar):
     """A flat row of names, for the views within a tab."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.setExpanding(False)
         self.setDrawBase(False)
         self.setElideMode(Qt.TextElideMode.ElideNone)

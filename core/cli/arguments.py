@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,6 +14,7 @@ from core.data.options import add_reading_options
 from core.engines import ENGINES
 from core.errors import InputError
 from core.examples import examples
+from core.wording import did_you_mean
 
 _MODEL_HELP = "a .model file, a .chainwatch project or an example's name"
 
@@ -33,8 +33,7 @@ def parse(words: Sequence[str]) -> Namespace:
     arguments, unknown = parser.parse_known_intermixed_args(words)
     for name in arguments.files:
         if not Path(name).exists() and name not in examples():
-            near = get_close_matches(name, [*_COMMANDS, *examples()], 1)
-            mend = f"Did you mean {near[0]}?" if near else "See chainwatch --help."
+            mend = did_you_mean(name, [*_COMMANDS, *examples()], "See chainwatch --help.")
             raise InputError("There is no such file, example or command.", mend, place=name)
     if unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")

@@ -7,7 +7,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from core.model import Model
 from core.opening import example_project, open_model
 from core.running import fit_model
 from core.settings import Settings
+from core.wording import did_you_mean
 
 _ONLY_FOR = {"step": "metropolis", "grid": "grid", "grid_points": "grid", "max_depth": "nuts"}
 
@@ -36,7 +36,7 @@ def fit(arguments: Namespace, painter: Painter) -> None:
     gc.freeze()  # the modules last for good, so no collection during the run need look at them
     model = _model(project, arguments.model)
     results.check_against(model)
-    if choose(model, settings).engine.resume is not None:
+    if choose(model, settings).engine.has_chains:
         kernels.load()
         gc.freeze()
     with ProgressBar() as progress:
@@ -98,8 +98,7 @@ def _project(arguments: Namespace) -> Project:
     if name in examples() and not path.is_file():
         project = example_project(name)
     elif not path.exists():
-        near = get_close_matches(name, list(examples()), 1)
-        mend = f"Did you mean {near[0]}?" if near else "Check the path, or see chainwatch examples."
+        mend = did_you_mean(name, examples(), "Check the path, or see chainwatch examples.")
         raise InputError("There is no such file or example.", mend, place=name)
     elif path.suffix.lower() in set(TABLE_ENDINGS) - {".txt"}:
         mend = "Name a model first, and give the table with --data."

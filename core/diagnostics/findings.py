@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,11 @@ class Mend:
     label: str  # for a button
     more_draws: int = 0
     settings: Settings | None = None
+
+    def changes_to(self, used: Settings) -> dict[str, Any]:
+        """Only what the mend changes: the run's own seed, for one, must not become the user's."""
+        wanted = vars(self.settings or used)
+        return {name: new for name, new in wanted.items() if new != getattr(used, name)}
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, QSize, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
 from core.builder import edits, laws
 from core.builder.cards import Deck, read_cards
@@ -18,7 +18,7 @@ from gui.builder.live import LivePosterior
 from gui.builder.menus import add_action
 from gui.builder.sentences import sentence_for
 from gui.document import Document
-from gui.widgets import ElidedLabel, Message, dot_icon, heading, label
+from gui.widgets import ElidedLabel, Light, Message, heading, label
 
 _ADDITIONS: dict[edits.Addition, str] = {
     "parameter": "A parameter",
@@ -42,7 +42,6 @@ class Variables(QWidget):
         self.message = Message()
         self._is_behind = False
         self._lagging = QTimer(self, singleShot=True, interval=_STALE_AFTER_MS)
-        self._dots = {"prior": QLabel(), "posterior": QLabel()}
 
         self.add.setAccessibleName("Add a variable")
         self.add.setMenu(QMenu(self.add))
@@ -51,8 +50,8 @@ class Variables(QWidget):
         header.setSpacing(2)
         header.addWidget(heading("Variables"))
         header.addStretch()
-        for role, dot in self._dots.items():
-            header.addWidget(dot)
+        for role in ("prior", "posterior"):
+            header.addWidget(Light(role, 14))
             header.addWidget(label(role, "small"))
             header.addSpacing(8)
         header.addWidget(self.add)
@@ -71,20 +70,10 @@ class Variables(QWidget):
         self._lagging.timeout.connect(self._fall_behind)
         document.model_changed.connect(self._follow)
         document.replaced.connect(self._start_afresh)
-        self._light_dots()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._follow()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._light_dots()
-        super().changeEvent(event)
-
-    def _light_dots(self) -> None:
-        for role, dot in self._dots.items():
-            dot.setPixmap(dot_icon(role).pixmap(QSize(14, 14), self.devicePixelRatioF()))
 
     def _start_afresh(self) -> None:
         self.cards.show_cards(())

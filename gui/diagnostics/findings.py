@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
-
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from core.diagnostics.findings import Finding
 from gui.document import Document
-from gui.widgets import dot_icon, label, scrolling
+from gui.widgets import Light, label, scrolling
 
 _EVIDENCE_NAMES = 6
 _LIGHTS = {"early": "muted", "advice": "accent"}
@@ -136,25 +134,11 @@ class FindingEntry(QWidget):
         if mend.settings is None:
             self._document.request_extend(mend.more_draws)
             return
-        # Only what the mend changes: the run's own seed, for one, must not become the user's.
-        wanted = {field.name: getattr(mend.settings, field.name) for field in fields(mend.settings)}
-        changes = {key: new for key, new in wanted.items() if new != getattr(fit.settings, key)}
-        self._document.apply_mend(settings=changes)
+        self._document.update_settings(**mend.changes_to(fit.settings))
+        self._document.request_run()
 
 
-class _Light(QLabel):
-    def __init__(self) -> None:
-        super().__init__()
-        self._level = "early"
-        self.setFixedSize(16, 16)
-
+class _Light(Light):
     def show_level(self, level: str) -> None:
-        self._level = level
         self.setAccessibleName(level)
-        icon = dot_icon(_LIGHTS.get(level, level))
-        self.setPixmap(icon.pixmap(self.size(), self.devicePixelRatioF()))
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.show_level(self._level)
-        super().changeEvent(event)
+        self.set_role(_LIGHTS.get(level, level))

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QGridLayout,
-    QLabel,
     QRadioButton,
     QVBoxLayout,
     QWidget,
@@ -22,7 +21,7 @@ from core.engines import ENGINES
 from core.model import Model
 from core.settings import Settings
 from gui.document import Document
-from gui.widgets import Card, ElidedLabel, dot_icon, heading, label, plain_tooltip
+from gui.widgets import Card, ElidedLabel, Light, heading, label, plain_tooltip
 
 if TYPE_CHECKING:
     from core.engines.advice import Advice
@@ -39,9 +38,7 @@ class EngineCard(Card):
         self.choice.setAccessibleName(f"{title} engine")
         self.cost = label(style="muted")
         self.why = label(style="small", wrap=True)
-        self._level = ""
-        self._dot = QLabel()
-        self._dot.setFixedWidth(16)
+        self._dot = Light()
         self.cost.setToolTip(plain_tooltip("From a short trial of this model, as it is set up."))
         idea_label = ElidedLabel(idea, "muted")
         idea_label.setFont(self.why.font())
@@ -61,24 +58,13 @@ class EngineCard(Card):
         self.choice.toggled.connect(self.set_selected)
 
     def show_advice(self, advice: Advice | None) -> None:
-        self._level = advice.level if advice else ""
+        level = advice.level if advice else ""
         self.why.setText(advice.why if advice else "")
         self.cost.setText(" · ".join(filter(None, [advice.cost, advice.time])) if advice else "")
-        verdict = _VERDICTS.get(self._level, "")
+        verdict = _VERDICTS.get(level, "")
         self._dot.setToolTip(plain_tooltip(verdict))
         self.choice.setAccessibleDescription(f"{verdict}. {self.why.text()} {self.cost.text()}")
-        self._light_dot()
-
-    def _light_dot(self) -> None:
-        self._dot.clear()
-        if self._level:
-            icon = dot_icon(self._level)
-            self._dot.setPixmap(icon.pixmap(QSize(16, 16), self.devicePixelRatioF()))
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._light_dot()
-        super().changeEvent(event)
+        self._dot.set_role(level)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from core.fit import Fit
+from core.wording import unused_name
 from gui.document import Document
 
 _WIDEST_NAME_PIXELS = 300
@@ -43,9 +43,7 @@ class FitChooser(QToolButton):
     def keep(self) -> None:
         fit = self._document.fit
         if fit is not None and self.can_keep:
-            stem = self._describe(fit)
-            names = itertools.chain([stem], (f"{stem} {n}" for n in itertools.count(2)))
-            self._document.keep(next(n for n in names if n not in self._document.kept), fit)
+            self._document.keep(unused_name(self._describe(fit), self._document.kept), fit)
 
     def restore_model(self) -> None:
         """Undo brings back the text that this replaces, and the data view's undo the table."""

@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from core import __version__, kernels
+from core.wording import percent
 from gui.builder.examples_menu import examples_menu
 from gui.frame.focus import nearest_with
 from gui.frame.preferences import recent_files, remember, remembered
@@ -157,8 +158,8 @@ def _view(window: MainWindow, menu: QMenu) -> None:
     _add(menu, "&Findings", window.status.show_findings, "Ctrl+I")
     menu.addSeparator()
     widths = menu.addMenu("&Interval Width")
-    captions = {f"{prob:.0%}": partial(document.set_prob, prob) for prob in _INTERVALS}
-    _one_of(widths, captions, lambda: f"{100 * document.prob:g}%")
+    captions = {percent(prob): partial(document.set_prob, prob) for prob in _INTERVALS}
+    _one_of(widths, captions, lambda: percent(document.prob))
     themes = {caption: partial(_set_theme, scheme) for scheme, caption in _THEMES.items()}
     _one_of(menu.addMenu("&Appearance"), themes, lambda: _THEMES.get(remembered("theme"), ""))
 

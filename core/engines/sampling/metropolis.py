@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from core.engines.layout import unknowns
 from core.engines.sampling import layout, learning, windows
 from core.engines.sampling.chains import ChainRun, mean_log_step
 from core.engines.sampling.kernels.metropolis import advance
@@ -29,7 +30,7 @@ class MetropolisRun(ChainRun):
     def _compile(self) -> Target:
         if self.settings.step is None:
             return super()._compile()
-        quantities = [q for parameter in self.model.parameters for q in parameter.quantities]
+        quantities = unknowns(self.model)
         self._limits = np.array([[q.low for q in quantities], [q.high for q in quantities]], float)
         return on_own_scale(self.model, prior_only=self.settings.prior_only)
 
