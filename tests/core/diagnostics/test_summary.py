@@ -20,7 +20,8 @@ from core.diagnostics.sampler import chain_figures
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.errors import InputError
-from core.files.summary import summary_record, summary_text, to_json
+from core.files.summary import summary_text
+from core.files.summary_json import summary_record, to_json
 from core.marginals import Beta
 from tests.core.diagnostics.chains import ORACLE, autoregressive, fit_of, fit_of_block, oracle
 
