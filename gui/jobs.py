@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import os
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -18,6 +20,7 @@ from core.errors import InputError, Refusal
 T = TypeVar("T")
 ErrorHandler = Callable[[InputError], object]
 _Lane = tuple[int, str]
+_RUN_NICENESS = 8
 
 
 @dataclass(eq=False)
@@ -165,6 +168,10 @@ class Jobs(QObject):
         self.busy_changed.emit()
 
     def _work(self, job: _Job) -> None:
+        if job.lane[1] == "run" and sys.platform == "linux":
+            # Here niceness belongs to a thread, and the chains' threads inherit it. They fill every
+            # core, and the window must not queue behind them.
+            os.nice(_RUN_NICENESS)
         try:
             with stopped_by(job.stop):
                 for value in job.work():

@@ -75,7 +75,8 @@ class Ranking:
         scores = np.empty(ordered.size)
         is_new = np.ones(ordered.shape, dtype=bool)
         np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
-        ranked = np.tile(self._scores[::2], len(ordered))
+        # Neither np.tile nor np.repeat: they hold the GIL, and would stall the window.
+        ranked = np.broadcast_to(self._scores[::2], ordered.shape).flatten()
         # Ties share their mean rank. Only the runs of equal draws are visited.
         edges = np.flatnonzero(np.diff(is_new.ravel(), append=True))
         if len(edges):
@@ -84,7 +85,7 @@ class Ranking:
             shared = self._scores[2 * (first % count) + lengths - 1]
             tied = ~is_new.ravel()
             tied[first] = True
-            ranked[tied] = np.repeat(shared, lengths)
+            ranked[tied] = shared[np.cumsum(is_new.ravel()[tied]) - 1]
         scores[order.ravel()] = ranked
         return scores.reshape(self._shape)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import shiboken6
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
@@ -72,8 +73,11 @@ def figure_image(figure: Figure, page: Page | None = None) -> QImage:
             f"A picture of {width:,} × {height:,} pixels is too large.",
             "Lower the resolution, draw fewer parameters, or save it as PDF or SVG.",
         )
-    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(Qt.GlobalColor.transparent)
+    clear, formats = page.background == "transparent", QImage.Format
+    image = QImage(
+        width, height, formats.Format_ARGB32_Premultiplied if clear else formats.Format_RGB32
+    )
+    image.fill(Qt.GlobalColor.transparent if clear else Qt.GlobalColor.white)
     with QPainter(image) as painter:
         _paint(painter, figure, page, width, height, "image")
     dots_per_metre = round(page.dpi / CM_PER_INCH * 100)
@@ -112,8 +116,6 @@ def ensure_application() -> None:
 
 def _png(figure: Figure, page: Page) -> bytes:
     image, buffer = figure_image(figure, page), QBuffer()
-    if page.background != "transparent":
-        image.convertTo(QImage.Format.Format_RGB32)
     image.save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
@@ -131,9 +133,13 @@ def _pdf(figure: Figure, page: Page) -> bytes:
         QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
     )
     pdf.setPageMargins(QMarginsF())
-    with QPainter(pdf) as painter:
+    painter = QPainter(pdf)
+    try:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         _paint(painter, figure, page, pdf.width(), pdf.height(), "vector")
+    finally:
+        # Ending compresses the page. end() would hold the GIL meanwhile; the destructor does not.
+        shiboken6.delete(painter)
     return bytes(buffer.data().data())
 
 

@@ -18,7 +18,7 @@ from gui.plots.layout import Layout, PlacedPanel
 from gui.plots.look import Look
 from gui.plots.painting import paint_panel, paint_pinned_axis, paint_surround
 
-_SECONDS_A_FRAME = 0.018
+_SECONDS_A_FRAME = 0.012
 _TALLEST_TILE = 1_200.0
 
 
