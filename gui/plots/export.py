@@ -29,6 +29,7 @@ from gui.plots.painting import paint_figure
 _FAMILY = "Arial"
 _SVG_FAMILIES = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 _PDF_DPI = 1200
+_STRIP = 200  # rows of pixels
 
 
 def save_figure(figure: Figure, path: Path | str, page: Page | None = None) -> None:
@@ -77,8 +78,11 @@ def figure_image(figure: Figure, page: Page | None = None) -> QImage:
     image = QImage(
         width, height, formats.Format_ARGB32_Premultiplied if clear else formats.Format_RGB32
     )
-    image.fill(Qt.GlobalColor.transparent if clear else Qt.GlobalColor.white)
     with QPainter(image) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+        for top in range(0, height, _STRIP):  # in one go it would hold the GIL
+            painter.fillRect(0, top, width, _STRIP, Qt.GlobalColor.transparent)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
         _paint(painter, figure, page, width, height, "image")
     dots_per_metre = round(page.dpi / CM_PER_INCH * 100)
     image.setDotsPerMeterX(dots_per_metre)
