@@ -91,7 +91,8 @@ def lay_out(
     caption = [] if look.compact else look.small.wrap(figure.caption, inner)[:4]
     footer = math.ceil(len(caption) * look.small.height + margin * (0.8 if caption else 0.3))
     if may_grow:
-        height = header + footer + _scrolled_height(figure, height - header - footer, look)
+        room = max(height - header - footer, 0)
+        height = header + footer + _scrolled_height(figure, room, look)
     columns = _divide(margin, width - margin / 2, figure.column_weights, figure.columns)
 
     drafts = []

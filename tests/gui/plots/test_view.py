@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QSpinBox, QVBoxLayout, 
 
 from core.plots.figure import Axis, Figure, Line, Panel, Rule
 from gui.plots import FigureView
+from gui.plots.layout import lay_out
 from gui.theme import apply_theme
 from gui.widgets import Message, scrolling
 
@@ -28,6 +29,15 @@ def view(qtbot):
         view.show()
     yield view
     view.menu.jobs.close(10)
+
+
+@pytest.mark.parametrize("panels", [0, 1, 3])
+@pytest.mark.parametrize("size", [(0, 0), (700, 5), (5, 400)])
+def test_a_view_with_no_room_is_still_laid_out(view, panels, size):
+    view.set_figure(Figure([parabola(key=str(n)) for n in range(panels)], caption="A caption."))
+    frames = [((0, 10), (0, 100))] * panels
+    layout = lay_out(view.figure, frames, *size, view.picture.look, may_grow=True)
+    assert len(layout.panels) == panels
 
 
 @pytest.fixture
