@@ -7,20 +7,23 @@ from string import Template
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QKeyEvent, QPalette
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
     QProxyStyle,
     QSlider,
     QTabBar,
-    QWidget,
 )
 
 from core.plots.colours import hex_colour, named_colours
 
 THEME_FOLDER = Path(__file__).resolve().parent.parent / "resources" / "theme"
+_CONTROLS = (QAbstractSpinBox, QComboBox, QSlider, QTabBar)
+_KEYS = (Qt.Key.Key_E, Qt.Key.Key_K)  # with Ctrl, X11's text boxes go to, or delete to, line's end
 _Role = QPalette.ColorRole
 _PALETTE = {
     "window": (_Role.Window,),
@@ -86,20 +89,25 @@ class _Theme(QObject):
 
 
 class _Style(QProxyStyle):
-    """Lets the wheel pass over controls that do not have the focus, on its way to the page.
+    """Lets the wheel pass over controls that do not have the focus, on its way to the page,
+    and lets the menus' keys pass over text boxes.
 
     A filter on the whole app would do the same, but would wait for the GIL at every event.
     """
 
     def polish(self, target: Any) -> Any:
-        if isinstance(target, QAbstractSpinBox | QComboBox | QSlider | QTabBar):
+        if isinstance(target, _CONTROLS):
             if target.focusPolicy() == Qt.FocusPolicy.WheelFocus:
                 target.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            target.installEventFilter(self)
+        elif isinstance(target, QLineEdit | QPlainTextEdit):
             target.installEventFilter(self)
         return super().polish(target)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.Wheel or not isinstance(watched, QWidget):
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            return event.modifiers() == Qt.KeyboardModifier.ControlModifier and event.key() in _KEYS
+        if event.type() != QEvent.Type.Wheel or not isinstance(watched, _CONTROLS):
             return False
         event.ignore()
         return not watched.hasFocus()

@@ -122,9 +122,11 @@ class MainWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(self.notices)
         column.addWidget(self.tabs, 1)
-        self.setCentralWidget(centre)
         self.addToolBar(self.run_bar)
         self.setStatusBar(self.status)
+        # Last, as tabs that are built later join the end of the Tab key's order.
+        self.setCentralWidget(centre)
+        self.tabs.setFocus()
         self.setAcceptDrops(True)
         geometry = preferences().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):

@@ -173,7 +173,9 @@ class _Writer:
             case syntax.Index():
                 return self.name(node.name.text, [self.index(index) for index in node.indices])
             case syntax.Items():
-                return f"[{', '.join(self.items(node))}]"
+                # In braces, a minus is set as a sign, not as a subtraction.
+                items = (f"{{{item}}}" if item[:1] == "-" else item for item in self.items(node))
+                return f"[{', '.join(items)}]"
         return self._call(node)
 
     def _chain(self, node: syntax.Chain, own: int) -> str:

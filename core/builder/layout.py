@@ -17,6 +17,7 @@ NODE_HEIGHT = 0.78
 _ROW_IN_PLATE = 1.3
 _COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 1.35, 0.25, 0.25, 0.55
 _LETTER = 0.29
+_MOST_LETTERS = 17
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,17 @@ class _Block:
     box: Box = field(default_factory=lambda: Box(0, 0))
 
 
+def shortened(name: str) -> str:
+    """One very long name would shrink the whole graph."""
+    half = _MOST_LETTERS // 2
+    return name if len(name) <= _MOST_LETTERS else f"{name[:half]}…{name[-half:]}"
+
+
 def lay_out(variables: Sequence[Variable]) -> Layout:
-    nodes = {v.name: Box(max(1.2, 0.65 + _LETTER * len(v.name)), NODE_HEIGHT) for v in variables}
+    nodes = {
+        v.name: Box(max(1.2, 0.65 + _LETTER * len(shortened(v.name))), NODE_HEIGHT)
+        for v in variables
+    }
     blocks: dict[tuple[str, str], _Block] = {}
     block_of: dict[str, _Block] = {}
     children: dict[str, list[str]] = defaultdict(list)

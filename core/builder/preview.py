@@ -50,6 +50,8 @@ class Preview:
 
     @property
     def caption(self) -> str:
+        if not self.fit.total_draws:  # time ran out in warm-up
+            return "Priors only"
         subject = "Live posterior" if self.model.likelihoods else "Prior, as nothing is observed"
         draws = f", {self.fit.total_draws:,} draws" if self.fit.is_markov else ""
         doubt = " (rough)" if self.is_rough else ""
@@ -71,6 +73,11 @@ def preview(model: Model, effort: int = 1, patience: float = math.inf) -> Previe
         run.advance()
     fit, seconds = run.fit(), time.perf_counter() - started
     return Preview(model, fit, engine, not run.finished or _is_rough(fit), effort, seconds)
+
+
+def preview_from(model: Model, fit: Fit) -> Preview:
+    """A finished run of the same model stands in for a quick fit."""
+    return Preview(model, fit, ENGINES[fit.engine], _is_rough(fit), effort=0, seconds=0.0)
 
 
 def is_large(model: Model) -> bool:

@@ -106,6 +106,8 @@ def grid_cost(model: Model, settings: Settings) -> str:
     if not quantities or any(q.discrete and math.isinf(q.high - q.low) for q in quantities):
         return ""
     shape = [max(points, 1) for points in planned_shape(quantities, settings)]
+    if len(shape) == 1:
+        return f"{shape[0]:,} points"
     digits = sum(map(math.log10, shape))
     total = f"= {math.prod(shape):,}" if digits < 12 else f"≈ {power('10', round(digits))}"
     if len(set(shape)) == 1 or len(shape) > 4:

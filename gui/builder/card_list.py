@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QWidget
 
 from core.builder.cards import Card
@@ -85,6 +86,11 @@ class CardList(QScrollArea):
             self._arrange()
             self._look_again()
         return super().eventFilter(watched, event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A scroll area misses any change of its page's height while it is hidden."""
+        super().showEvent(event)
+        self._page.updateGeometry()
 
     def _look_again(self) -> None:
         self._building.start()

@@ -10,8 +10,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from core import kernels
 from core.builder.curves import Curves, curves_of
-from core.builder.preview import PATIENCE_SECONDS, Preview, is_large, preview
+from core.builder.preview import PATIENCE_SECONDS, Preview, is_large, preview, preview_from
 from core.errors import InputError
+from core.fit import Fit
 from core.model import Model
 from gui.builder.sentences import sentence_for
 from gui.document import Document
@@ -45,6 +46,7 @@ class LivePosterior(QObject):
         self.is_slow = False
         self._wanted: Wanted = {}
         self._asked_for: Model | None = None
+        self._borrowed: Fit | None = None
         self._deadline = QTimer(self, singleShot=True)
         self._deadline.timeout.connect(self._give_up)
         document.replaced.connect(self._forget)
@@ -66,24 +68,34 @@ class LivePosterior(QObject):
     def follow(self) -> None:
         """Fit the document's model, unless that is already in hand."""
         model, wanted = self._document.model, self._wanted
-        if model is self._asked_for:
+        if model is not None and model is not self._asked_for:
+            self.is_slow |= is_large(model)
+        run = self._finished_run() if self.is_slow else None
+        if model is self._asked_for and (run is None or run is self._borrowed):
             return
-        self._asked_for = model
+        self._asked_for, self._borrowed = model, run
         for kind in ("preview.more", "long.preview"):
             self._jobs.cancel(kind, self)
         if model is None:
             return
-        self.is_slow |= is_large(model)
         patience = None if self.is_slow else PATIENCE_SECONDS
         if not self._jobs.busy("preview", self):
             self._watch()
         self._jobs.submit(
             "preview",
-            lambda: _fitted(model, wanted, patience),
+            lambda: _borrowing(model, wanted, run) if run else _fitted(model, wanted, patience),
             self._take,
             on_error=lambda error: self._take(Shown(model, None, {}, sentence_for(error))),
             let_finish=True,  # so that curves keep coming during a drag
         )
+
+    def _finished_run(self) -> Fit | None:
+        document = self._document
+        fit = document.fit
+        if fit is None or fit.model is None or fit.running or document.out_of_date:
+            return None
+        is_posterior = fit.total_draws and not fit.settings.prior_only
+        return fit if is_posterior and document.model_is_current else None
 
     def refit(self) -> None:
         """However long it takes. Stop cancels it."""
@@ -150,7 +162,7 @@ class LivePosterior(QObject):
         self.is_slow = False
 
     def _forget(self) -> None:
-        self.shown, self.is_slow, self._asked_for = None, False, None
+        self.shown, self.is_slow, self._asked_for, self._borrowed = None, False, None, None
         self.changed.emit()
 
 
@@ -162,6 +174,11 @@ def _fitted(model: Model, wanted: Wanted, patience: float | None, effort: int = 
     except InputError as error:
         obstacle = sentence_for(error)
     return Shown(model, found, _curves(model, found, wanted), obstacle)
+
+
+def _borrowing(model: Model, wanted: Wanted, run: Fit) -> Shown:
+    found = preview_from(model, run)
+    return Shown(model, found, _curves(model, found, wanted))
 
 
 def _curves(model: Model, found: Preview | None, wanted: Wanted) -> dict[str, list[Curves]]:

@@ -12,6 +12,8 @@ from gui.data import DataPanel
 from gui.document import Document
 from gui.widgets import Card
 
+_NO_LIMIT = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
+
 
 class ModelTab(QWidget):
     def __init__(self, document: Document) -> None:
@@ -25,14 +27,13 @@ class ModelTab(QWidget):
         self.variables = Variables(document)
         self.views = Views(document)
 
-        sheet = Card()
+        self._sheet = sheet = Card()
         inside = QVBoxLayout(sheet)
         inside.setContentsMargins(8, 8, 8, 8)
         inside.addWidget(self.data)
         self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._inputs.addWidget(self.text)
         self._inputs.addWidget(sheet)
-        self._inputs.setStretchFactor(0, 1)
         columns = QSplitter()
         for part in (self._inputs, self.variables, self.views):
             columns.addWidget(part)
@@ -45,6 +46,8 @@ class ModelTab(QWidget):
 
         self.from_table.clicked.connect(self._model_from_table)
         self.variables.cards.revealed.connect(self.text.go_to)
+        self.views.enlarge.toggled.connect(self.variables.setHidden)
+        document.tab_requested.connect(self._invite_typing)
         document.table_changed.connect(self._make_room)
         self._make_room()
 
@@ -59,7 +62,14 @@ class ModelTab(QWidget):
         )
         if has_table != self._has_table:
             self._has_table = has_table
-            self._inputs.setSizes([2000, 204 if has_table else self.data.sizeHint().height() + 18])
+            # A limit, not a size, since the sizes of the last session may have been for a table.
+            tallest = _NO_LIMIT if has_table else self.data.sizeHint().height() + 18
+            self._sheet.setMaximumHeight(tallest)
+            self._inputs.setSizes([6450, 3550])
+
+    def _invite_typing(self, tab: str) -> None:
+        if tab == "model" and not self._document.text:
+            self.text.go_to(0)
 
     def _model_from_table(self) -> None:
         from gui.builder.table_dialog import TableDialog

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
@@ -23,7 +25,7 @@ from core.plots.figure import Figure
 from gui.builder.maths import MathsView
 from gui.document import Document
 from gui.plots import FigureView
-from gui.widgets import Card, heading
+from gui.widgets import Card, heading, link_button
 
 _PAUSE_MS = 120  # the cards' curves come first; these follow when the hand rests
 _WAITING = {
@@ -38,16 +40,19 @@ class Views(QSplitter):
         super().__init__(Qt.Orientation.Vertical)
         self._document = document
         self._shown: Model | None = None
+        self._equations = 0
         self.maths = MathsView(document.jobs)
         self.graph = FigureView(compact=True, name="Graph of the model")
         self.check = FigureView(name="Prior predictive check")
         self.copy = QPushButton("Copy LaTeX", flat=True)
+        self.enlarge = link_button("Enlarge", "Hide the cards and the other views for now")
+        self.enlarge.setCheckable(True)
         self.subject = QComboBox()
         self.subject.setAccessibleName("What the prior predictive check shows")
         self.subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.subject.setMaximumWidth(170)
         self.addWidget(_sheet("Maths", self.maths, self.copy))
-        self.addWidget(_sheet("Graph", self.graph))
+        self.addWidget(_sheet("Graph", self.graph, self.enlarge))
         self.addWidget(_sheet("Prior predictive check", self.check, self.subject))
         self.setSizes([1000, 920, 1080])
         self._is_arranged_by_hand = False
@@ -61,6 +66,7 @@ class Views(QSplitter):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._draw)
         self.copy.clicked.connect(self._copy)
+        self.enlarge.toggled.connect(self._show_graph_alone)
         self.subject.activated.connect(self._draw_check)
         document.model_changed.connect(self._pause.start)
         document.text_changed.connect(self._pause.stop)
@@ -79,6 +85,7 @@ class Views(QSplitter):
         for kind in ("views", "prior check"):
             self._document.jobs.cancel(kind, self)
         self._shown = None
+        self.enlarge.setChecked(False)
         for fading in self._fadings:
             fading.setEnabled(False)
         self.maths.show_message(_WAITING["maths"])
@@ -103,7 +110,8 @@ class Views(QSplitter):
         self.copy.setText("Copy LaTeX")
 
         def take(parts: tuple[list[Equation], Figure]) -> None:
-            self._share_height(len(parts[0]))
+            self._equations = len(parts[0])
+            self._share_height()
             self.maths.show_equations(parts[0])
             self.graph.set_figure(parts[1])
 
@@ -112,13 +120,18 @@ class Views(QSplitter):
         )
         self._draw_check()
 
+    def _show_graph_alone(self, alone: bool) -> None:
+        for view in (self.maths, self.check):
+            cast(QWidget, view.parentWidget()).setHidden(alone)
+        self._share_height()
+
     def _leave_sizes(self) -> None:
         self._is_arranged_by_hand = True
 
-    def _share_height(self, rows: int) -> None:
-        if not self._is_arranged_by_hand:
+    def _share_height(self) -> None:
+        if not (self._is_arranged_by_hand or self.enlarge.isChecked()):
             whole = sum(self.sizes())
-            maths = int(min(max(45 + 21 * rows, 0.29 * whole), 0.38 * whole))
+            maths = int(min(max(45 + 21 * self._equations, 0.29 * whole), 0.38 * whole))
             graph = int(0.49 * (whole - maths))
             self.setSizes([maths, graph, whole - maths - graph])
 

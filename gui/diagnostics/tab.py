@@ -13,6 +13,11 @@ from gui.diagnostics.views import ViewsPanel
 from gui.document import Document
 from gui.widgets import Card, label, primary
 
+_INVITATION = (
+    "Run the model to watch its chains here, and learn whether to trust them.\n"
+    "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF."
+)
+
 
 class DiagnosticsTab(QWidget):
     def __init__(self, document: Document) -> None:
@@ -25,6 +30,7 @@ class DiagnosticsTab(QWidget):
         self.findings = FindingsView(document)
         self.run_button = primary(QPushButton("Run"))
         self._headline = label(style="title")
+        self._hint = label(style="muted")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._pages.addWidget(self._desk())
@@ -56,21 +62,17 @@ class DiagnosticsTab(QWidget):
     def _choose_page(self) -> None:
         starting = self._document.run_state != "idle"
         self._headline.setText("Getting ready…" if starting else "Nothing to diagnose yet")
-        self.run_button.setEnabled(not starting)
+        self._hint.setText("The results will appear here." if starting else _INVITATION)
+        self.run_button.setVisible(not starting)
         self._pages.setCurrentIndex(int(self._document.fit is not None))
 
     def _invitation(self) -> QWidget:
         page = QWidget()
         column = QVBoxLayout(page)
         column.setSpacing(12)
-        hint = label(
-            "Run the model to watch its chains here, and learn whether to trust them.\n"
-            "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF.",
-            "muted",
-        )
-        hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         column.addStretch(2)
-        for widget in (self._headline, hint, self.run_button):
+        for widget in (self._headline, self._hint, self.run_button):
             column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch(3)
         return page

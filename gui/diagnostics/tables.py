@@ -25,6 +25,7 @@ from gui.document import Document
 from gui.plots.saving import TABLES, ask_path
 from gui.widgets import Placeholder, ViewBar, dot_icon, link_button
 
+_LEAST_LINES = 8  # of text: room for the header and four rows
 _CHAIN_TOOLTIPS = {
     "chain": "Each chain started from its own place.",
     "draws": "Those kept after warm-up.",
@@ -85,6 +86,7 @@ class TablesPanel(QWidget):
         column.setSpacing(4)
         column.addLayout(top)
         column.addLayout(self._pages, 1)
+        self.summary.setMinimumHeight(_LEAST_LINES * self.fontMetrics().height())
 
     def set_rows(self, rows: list[int]) -> None:
         """The summary's rows that pass the filter, in the list's order."""

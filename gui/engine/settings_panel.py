@@ -144,7 +144,12 @@ class SettingsPanel(Card):
             self.message.show_message(self._mistake, "bad")
         elif document.error is not None:
             mend = ("Go to the Model", lambda: document.show_tab("model"))
-            self.message.show_message(f"The model has a mistake. {document.error}", "bad", mend)
+            if document.text.strip():
+                where = ", at" if document.error.span else "."
+                words = f"The model has a mistake{where} {document.error}"
+                self.message.show_message(words, "bad", mend)
+            else:
+                self.message.show_message("There is no model yet.", "info", mend)
         elif advice and advice.level == "bad":
             use_auto = ("Use Auto", lambda: document.update_settings(engine="auto"))
             self.message.show_message(advice.why, "bad", None if chosen == "auto" else use_auto)

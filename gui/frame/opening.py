@@ -152,6 +152,8 @@ class Opening(QObject):
             document.set_table(found.table)
         else:
             load_project(document, self._project_for(found), found.project_path)
+        if found.draws is not None or found.growing:
+            document.rename(found.paths[0].stem)
         if found.growing:
             self._control.follow(partial(_follow, found.growing))
         else:

@@ -57,6 +57,7 @@ class StatusLine(QStatusBar):
             document.out_of_date_changed,
             document.run_state_changed,
             document.fit_changed,
+            document.model_changed,
             control.changed,
         ):
             changed.connect(self._refresh)
@@ -96,6 +97,9 @@ class StatusLine(QStatusBar):
             return "muted", "Compiling the samplers, this once…" if first else "Starting…"
         if document.run_state == "running" and not (document.fit and document.fit.running):
             return "muted", "Working…"
+        if document.fit is None and document.error is not None:
+            step = "Mend the model" if document.text.strip() else "Write a model"
+            return "muted", f"{step}, then press Run."
         if document.fit is None:
             return "muted", "Press Run to fit the model."
         if verdict is None:

@@ -246,16 +246,16 @@ def _shape(mark: marks.Shape, canvas: Canvas) -> None:
         painter.drawRoundedRect(box, radius, radius)
     if not mark.text:
         return
-    room = box.width() * (0.88 if mark.form == "ellipse" else 0.94)
-    tall = look.body.height * (mark.text.count("\n") + 1)
-    most = 0.92 if mark.text_at == "corner" else 1.0
+    room = box.width() * (0.84 if mark.form == "ellipse" else 0.9)
+    tall = look.body.height * (mark.text.count("\n") + 1.25)  # with air above and below
+    most = 0.84 if mark.text_at == "corner" else 1.0
     letters = look.lettering(
         max(min(most, room / look.body.width(mark.text), box.height() / tall), 0.6)
     )
     text = letters.elide(mark.text, room * 1.08)
     letters.use(painter, look.colour("muted" if mark.text_at == "corner" else "ink"))
     if mark.text_at == "corner":
-        letters.draw(painter, box.right() - 6, box.bottom() - 2, text, "right", "bottom")
+        letters.draw(painter, box.right() - 4, box.bottom() - 1, text, "right", "bottom")
     else:
         letters.draw(painter, box.center().x(), box.center().y(), text, "centre", "middle")
 

@@ -151,12 +151,12 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
                 alpha=0.7,
                 label="To the likelihood",
             ),
-            Rule("x", THRESHOLD, f"{THRESHOLD:g}"),
+            Rule("x", THRESHOLD),
         ]
         tooltip = "A prior's bar that stays short of the line has little hold on that result."
         panels.append(Panel(drawn, x=x, y=y, tooltip=tooltip))
     caption = (
-        f"Past {THRESHOLD:g} on both bars, prior and data conflict; "
+        f"Past the line ({THRESHOLD:g}) on both bars, prior and data conflict; "
         "on the prior's alone, the prior weighs more than further data would."
     )
     figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from typing import Literal
 
-from core.builder.layout import Box, Variable, lay_out
+from core.builder.layout import Box, Variable, lay_out, shortened
 from core.language.new_data import groups
 from core.model import Model
 from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
@@ -93,7 +93,7 @@ def _place(box: Box) -> tuple[float, float, float, float]:
 
 
 def _node(variable: Variable, box: Box) -> list[Mark]:
-    name, place = variable.name, _place(box)
+    name, place = shortened(variable.name), _place(box)
     form: Literal["rounded", "ellipse"] = "rounded" if variable.kind == "data" else "ellipse"
     backing = Shape(*place, form, fill="paper", fill_alpha=1, colour="paper")
     match variable.kind:
