@@ -71,7 +71,9 @@ def result_of(fit: Fit, name: str) -> Estimate:
     """One of the fit's own results, by the name that it is listed under."""
     column, marginal = fit.columns[name], fit.marginals.get(name)
     quantity = fit.quantities[column]
-    if isinstance(marginal, Masses) and (marginal.discrete or len(marginal.points) <= MOST_STEMS):
+    if isinstance(marginal, Masses) and (
+        marginal.discrete or (quantity.is_parameter and len(marginal.points) <= MOST_STEMS)
+    ):
         return Estimate(name, marginal.points, marginal.masses, (), quantity.low, quantity.high)
     if isinstance(marginal, Masses) and not quantity.is_parameter:
         # A definition's bins have the right mass but ragged heights, so its curve is smoothed.

@@ -112,4 +112,4 @@ def _is_near(earlier: Estimate, now: Estimate) -> bool:
 
 
 def _is_few(estimate: Estimate) -> bool:
-    return estimate.high - estimate.low <= 6
+    return len(estimate.masses[0]) <= 7 and estimate.high - estimate.low <= 6

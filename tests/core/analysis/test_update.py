@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from core.analysis.ask import ask
+from core.analysis.ask import ask, result_of
 from core.analysis.garden import garden, has_garden
 from core.analysis.update import updating
 from core.errors import InputError
@@ -99,3 +99,13 @@ def test_the_garden_weighs_the_ways_by_the_prior():
     fit = fitted("k = 2\nk ~ Binomial(3, blue / 6)\nblue ~ Binomial(6, 0.3)")
     assert garden(updating(fit)).plausibility == pytest.approx(fit.marginals["blue"].masses)
     assert not has_garden(updating(fitted(GLOBE)))
+
+
+def test_a_continuous_definition_of_an_exact_fit_is_a_curve():
+    text = "a = 41; b = 33\na ~ Binomial(50, p); b ~ Binomial(50, q)\n"
+    fit = fitted(text + "p ~ Beta(2, 2); q ~ Beta(2, 2)\ngain = p - q", engine="exact")
+    gain = result_of(fit, "gain")
+    places, density = gain.curve
+    assert not gain.is_stems
+    assert np.trapezoid(density, places) == pytest.approx(1, abs=0.01)
+    assert gain.mean == pytest.approx((43 - 35) / 54, abs=1e-3)
