@@ -169,10 +169,11 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     marks: list[Mark] = []
     if subject.histogram and not series.obstacle:
         cuts, heights = histogram_of(series.ordered, subject.span, series.sample_ess, edges)
-        widths = np.diff(cuts)
-        marks.append(
-            Bars(cuts[:-1] + widths / 2, heights, widths * 0.92, alpha=0.22, label="Draws")
-        )
+        widths, label = np.diff(cuts), "Draws"
+        if isinstance(marginal, Masses) and not marginal.discrete:
+            # Draws that sit on a grid's points would fill the bins unevenly, like a comb.
+            heights, label = np.diff(marginal.cdf(cuts)) / widths, "Binned"
+        marks.append(Bars(cuts[:-1] + widths / 2, heights, widths * 0.92, alpha=0.22, label=label))
     if subject.interval and subject.histogram:
         marks.insert(0, Shade("x", *subject.interval, label=subject.interval_label))
     elif subject.interval and len(x):
