@@ -85,7 +85,7 @@ class Ranking:
             shared = self._scores[2 * (first % count) + lengths - 1]
             tied = ~is_new.ravel()
             tied[first] = True
-            ranked[tied] = shared[np.cumsum(is_new.ravel()[tied]) - 1]
+            ranked[tied] = shared[np.cumsum(is_new.ravel()[tied].astype(np.intp)) - 1]
         scores[order.ravel()] = ranked
         return scores.reshape(self._shape)
 

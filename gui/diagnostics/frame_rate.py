@@ -7,7 +7,7 @@ import time
 from core.fit import Fit
 
 _QUICKEST, _SLOWEST = 1 / 30, 0.6
-_SHARE_BESIDE_BUSY_CHAINS, _SHARE_OTHERWISE = 0.15, 0.6  # of one core
+_SHARE_BESIDE_BUSY_CHAINS, _SHARE_OTHERWISE = 0.1, 0.6  # of one core
 
 
 class FrameRate:

@@ -134,14 +134,17 @@ def bench_watched_run():
     document = window.document
     run(window, engine="nuts", seed=1)
     settle(window)
-    document.update_settings(draws=int(3_000 / document.fit.sample_seconds) + 1_000)
-    unwatched = median_time(lambda: fit_model(document.model, document.settings), 3)
-    watched = []
-    for _ in range(3):
-        watched.append(median_time(lambda: run(window), 1))
-        settle(window)
-    ratio, note = sorted(watched)[1] / unwatched, f"{unwatched:.1f} s unwatched"
-    yield Measurement("Watched against unwatched, bangladesh", ratio, "x", under=1.2, note=note)
+    document.update_settings(draws=10_000)
+    draws_a_second = 10_000 / fit_model(document.model, document.settings).sample_seconds
+    for seconds in (1.2, 5):
+        document.update_settings(draws=int(seconds * draws_a_second))
+        unwatched = median_time(lambda: fit_model(document.model, document.settings), 3)
+        watched = []
+        for _ in range(3):
+            watched.append(median_time(lambda: run(window), 1))
+            settle(window)
+        ratio, note = sorted(watched)[1] / unwatched, f"{unwatched:.1f} s unwatched"
+        yield Measurement("Watched against unwatched, bangladesh", ratio, "x", under=1.2, note=note)
 
 
 def bench_stopping():
