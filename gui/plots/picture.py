@@ -1,7 +1,7 @@
-"""The one pyqtgraph item that shows a figure.
+"""A figure as a view shows it.
 
-A PlotItem with its axes takes about 20 ms to build, which stalls the window at each new grid of
-panels. This item paints the same way as the exports do, and keeps a pixmap of each visible panel.
+A PlotItem of pyqtgraph's takes about 20 ms to build, which stalls the window at each new grid of
+panels. This paints the same way as the exports do, and keeps a pixmap of each visible panel.
 """
 
 from __future__ import annotations
@@ -10,9 +10,9 @@ import math
 import time
 from dataclasses import dataclass
 
-import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QTimer
 from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QWidget
 
 from gui.plots.layout import Layout, PlacedPanel
 from gui.plots.look import Look
@@ -30,11 +30,11 @@ class _Tile:
     painted_at: float
 
 
-class Picture(pg.GraphicsObject):
+class Picture:
     """Panels that do not fit in one frame's time keep their last picture until the next."""
 
-    def __init__(self, look: Look) -> None:
-        super().__init__()
+    def __init__(self, surface: QWidget, look: Look) -> None:
+        self._surface = surface
         self.look = look
         self.layout: Layout | None = None
         self.window = QRectF()  # the part that the view shows
@@ -42,11 +42,10 @@ class Picture(pg.GraphicsObject):
         self.complete = False
         self.seconds_painting = 0.0  # since the last layout
         self._tiles: dict[int, _Tile] = {}
-        self._again = QTimer(self, singleShot=True, interval=1)
-        self._again.timeout.connect(self.update)
+        self._again = QTimer(surface, singleShot=True, interval=1)
+        self._again.timeout.connect(surface.update)
 
     def set_layout(self, layout: Layout) -> None:
-        self.prepareGeometryChange()
         if self.layout is None or _shape(self.layout) != _shape(layout):
             self._tiles.clear()
         self.layout = layout
@@ -54,10 +53,10 @@ class Picture(pg.GraphicsObject):
         self.seconds_painting = 0.0
         self.update()
 
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, self.layout.width, self.layout.height) if self.layout else QRectF()
+    def update(self) -> None:
+        self._surface.update()
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    def paint(self, painter: QPainter) -> None:
         layout, window = self.layout, self.window
         if layout is None:
             return
@@ -65,6 +64,7 @@ class Picture(pg.GraphicsObject):
         start = time.thread_time()
         self._refresh(visible, painter.deviceTransform().m11())
         self.seconds_painting += time.thread_time() - start
+        painter.translate(-window.topLeft())
         painter.save()
         painter.setClipRect(window.adjusted(0, layout.header_height, 0, -layout.footer_height))
         for placed in visible:
@@ -90,7 +90,7 @@ class Picture(pg.GraphicsObject):
         stale = [each for each in visible if not self._is_fresh(tiles.get(each.index), each, ratio)]
         stale.sort(key=lambda each: tiles[each.index].painted_at if each.index in tiles else 0.0)
         deadline = time.perf_counter() + _SECONDS_A_FRAME
-        hurried = self.getViewWidget().isVisible()
+        hurried = self._surface.isVisible()
         while stale and not (hurried and time.perf_counter() > deadline):
             placed = stale.pop(0)
             tiles[placed.index] = self._render(placed, ratio)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Literal
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -15,11 +14,13 @@ from PySide6.QtGui import (
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
+    QPainter,
+    QPaintEvent,
     QResizeEvent,
     QShowEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QGraphicsView, QSizePolicy, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QSizePolicy, QToolTip
 
 from core.plots.figure import Figure, Panel, Range
 from core.plots.framing import Frame, frame, opened
@@ -31,14 +32,12 @@ from gui.plots.picture import Picture
 from gui.theme import is_dark
 from gui.widgets import plain_tooltip
 
-pg.setConfigOption("exitCleanup", False)  # it walks every object in the process
-
 _STREAMING_SECONDS = 0.3
 _SETTLE_MS = 1_000
 _Identity = tuple[str | int, str, str]
 
 
-class FigureView(pg.GraphicsView):
+class FigureView(QAbstractScrollArea):
     """Signals name a panel by its `key`. Call it from the GUI thread."""
 
     clicked = Signal(str, float, float)
@@ -49,10 +48,9 @@ class FigureView(pg.GraphicsView):
     handle_released = Signal(str, float)
     zoomed = Signal(str, object)  # the range across, or None when the view is reset
 
-    _picture: Picture | None = None  # pyqtgraph's constructor sends events before ours has run
-
     def __init__(self, *, compact: bool = False, name: str = "Plot") -> None:
-        super().__init__(useOpenGL=False, background=None)
+        super().__init__()
+        self.picture = Picture(self.viewport(), _new_look(compact))
         self.figure = Figure()
         self.compact = compact
         self.drag_mode: Literal["zoom", "draw", "none"] = "none" if compact else "zoom"
@@ -67,15 +65,10 @@ class FigureView(pg.GraphicsView):
         self.menu = PlotMenu(self)
         self.setAccessibleName(name)
         self.setProperty("compact", compact)
-        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
-        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
-        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
-        self.setResizeAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalScrollBar().setSingleStep(30)
+        self.viewport().setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setAcceptDrops(False)
-        self._picture = Picture(self._new_look())
-        self.addItem(self._picture)
 
     def set_figure(self, figure: Figure) -> None:
         now = time.monotonic()
@@ -123,11 +116,6 @@ class FigureView(pg.GraphicsView):
         self._rearrange()
         for key, _, _ in zooms:
             self.zoomed.emit(key if isinstance(key, str) else "", None)
-
-    @property
-    def picture(self) -> Picture:
-        assert self._picture is not None
-        return self._picture
 
     def arrangement(self) -> Layout:
         """Where everything is now. A hidden view lays nothing out until it is asked."""
@@ -179,8 +167,8 @@ class FigureView(pg.GraphicsView):
         layout = lay_out(self.figure, frames, port.width(), port.height(), look, may_grow=True)
         self._arranged = True
         self.picture.set_layout(layout)
-        self.setSceneRect(0, 0, layout.width, layout.height)
-        self.verticalScrollBar().setSingleStep(30)
+        self.verticalScrollBar().setRange(0, round(layout.height) - port.height())
+        self.verticalScrollBar().setPageStep(port.height())
         self._note_window()
         return layout
 
@@ -197,39 +185,33 @@ class FigureView(pg.GraphicsView):
         top = self.verticalScrollBar().value()
         self.picture.window = QRectF(self.viewport().rect()).translated(0, top)
 
-    def _new_look(self) -> Look:
-        font = QFontInfo(QApplication.font())
-        return Look(font.family(), font.pixelSize(), is_dark(), self.compact)
-
-    def close(self) -> bool:
-        """pyqtgraph's own deletes the viewport, while events may still be on their way to it."""
-        return QGraphicsView.close(self)
-
     def sizeHint(self) -> QSize:
         return QSize(220, 80) if self.compact else QSize(480, 300)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(80, 44) if self.compact else QSize(160, 110)
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        if self._picture is not None and event is not None:
-            QGraphicsView.resizeEvent(self, event)
-            self._arrange()
-            self.menu.place_button()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._rearrange()
+        self.menu.place_button()
 
     def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
         self.arrangement()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.arrangement()  # a hidden view may be grabbed
+        with QPainter(self.viewport()) as painter:
+            self.picture.paint(painter)
+
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        super().scrollContentsBy(dx, dy)
         self._note_window()
+        self.picture.update()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         restyled = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
-        if restyled and self._picture is not None and self._picture.look.dark != is_dark():
-            self._picture.look = self._new_look()
+        if restyled and self.picture.look.dark != is_dark():
+            self.picture.look = _new_look(self.compact)
             self._rearrange()
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -238,9 +220,7 @@ class FigureView(pg.GraphicsView):
             text = plain_tooltip(placed.panel.tooltip) if placed else ""
             QToolTip.showText(event.globalPos(), text or self.toolTip(), self)
             return True
-        if event.type() == QEvent.Type.Paint and self._picture is not None and not self._arranged:
-            self._arrange()  # a hidden view is being grabbed
-        return bool(super().viewportEvent(event))
+        return super().viewportEvent(event)
 
     def enterEvent(self, event: QEvent) -> None:
         self.menu.show_button(True)
@@ -268,11 +248,16 @@ class FigureView(pg.GraphicsView):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if not self._gestures.wheel(event):
-            QGraphicsView.wheelEvent(self, event)
+            super().wheelEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self._gestures.key(event):
-            QGraphicsView.keyPressEvent(self, event)
+            super().keyPressEvent(event)
+
+
+def _new_look(compact: bool) -> Look:
+    font = QFontInfo(QApplication.font())
+    return Look(font.family(), font.pixelSize(), is_dark(), compact)
 
 
 def _identity(index: int, panel: Panel) -> _Identity:
