@@ -6,6 +6,8 @@ import math
 import time
 from collections import deque
 
+from core.wording import time_text
+
 _WINDOW_SECONDS = 5.0  # warm-up and sampling go at different speeds, so only the recent past counts
 _LEAST_SECONDS = 0.3
 
@@ -34,7 +36,5 @@ class TimeLeft:
         return (self._planned - done) * (now - then) / (done - done_then)
 
 
-def duration_text(seconds: float) -> str:
-    if seconds < 90:
-        return f"{math.ceil(seconds)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:,.1f} h"
+def time_left_text(seconds: float) -> str:
+    return f"{time_text(max(math.ceil(seconds), 1))} left"

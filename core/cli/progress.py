@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
-from core.timing import TimeLeft, duration_text
+from core.timing import TimeLeft, time_left_text
 
 _QUIET_SECONDS = 1.0
 _WIDTH = 30
@@ -31,6 +31,6 @@ class ProgressBar:
         self._next_drawing = time.monotonic() + 0.2
         share, seconds = done / max(planned, 1), self._time_left.seconds
         line = f"[{'#' * int(share * _WIDTH):-<{_WIDTH}}] {share:4.0%}"
-        line += "" if seconds is None else f"  {duration_text(seconds)} left"
+        line += "" if seconds is None else f"  {time_left_text(seconds)}"
         print(f"\r{line:<{self._drawn}}", end="", file=sys.stderr, flush=True)
         self._drawn = max(self._drawn, len(line))

@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QFont, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
-    QLineEdit,
     QMenu,
     QSizePolicy,
     QSlider,
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
 from core.builder.cards import VALUE, Field
 from core.builder.numbers import Ladder, is_number, nearest_rung
 from core.wording import number_text
+from gui.eliding import TextBox
 from gui.widgets import plain_tooltip
 
 _HANDLE = 14
@@ -34,7 +34,7 @@ def passed_to_history(event: QEvent) -> bool:
     return False
 
 
-class Box(QLineEdit):
+class Box(TextBox):
     """Shows a piece of the model text, and reports what was typed over it once that is finished."""
 
     entered = Signal(str)
@@ -95,7 +95,7 @@ class NameBox(Box):
         self._title, self._name = title, name
         self.setReadOnly(not name)
         self.setAccessibleName(f"Name of {title}")
-        self.setToolTip(plain_tooltip("Type to rename it everywhere" if name else title))
+        self.setToolTip(plain_tooltip(title + "\nType to rename it everywhere." * bool(name)))
         self.show_text(name if self.hasFocus() else title)
 
     def begin(self, name: str) -> None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
@@ -33,6 +32,7 @@ from core.errors import InputError
 from gui.builder.highlighter import Highlighter
 from gui.builder.sentences import sentence_for
 from gui.document import Document
+from gui.eliding import DropDown
 from gui.theme import mono_font
 from gui.widgets import Message, heading, label, primary
 
@@ -47,7 +47,7 @@ class TableDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("A model from the table")
         self.resize(940, 560)
-        self.outcome, self.kind, self.trials = QComboBox(), QComboBox(), QComboBox()
+        self.outcome, self.kind, self.trials = DropDown(), DropDown(), DropDown()
         self.order, self.predictors, self.groups = QListWidget(), QListWidget(), QListWidget()
         self.raise_level = QPushButton("Move up")
         self.slopes = QCheckBox("Let the slopes vary by group too")

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QComboBox,
     QGraphicsOpacityEffect,
     QHBoxLayout,
     QPushButton,
@@ -24,6 +23,7 @@ from core.plots.builder.prior_check import prior_check_figure, subjects
 from core.plots.figure import Figure
 from gui.builder.maths import MathsView
 from gui.document import Document
+from gui.eliding import DropDown
 from gui.plots import FigureView
 from gui.widgets import Card, heading, link_button
 
@@ -47,10 +47,8 @@ class Views(QSplitter):
         self.copy = QPushButton("Copy LaTeX", flat=True)
         self.enlarge = link_button("Enlarge", "Hide the cards and the other views for now")
         self.enlarge.setCheckable(True)
-        self.subject = QComboBox()
+        self.subject = DropDown(letters=10)
         self.subject.setAccessibleName("What the prior predictive check shows")
-        self.subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.subject.setMaximumWidth(170)
         self.addWidget(_sheet("Maths", self.maths, self.copy))
         self.addWidget(_sheet("Graph", self.graph, self.enlarge))
         self.addWidget(_sheet("Prior predictive check", self.check, self.subject))
@@ -150,10 +148,7 @@ class Views(QSplitter):
     def _take_check(self, parts: tuple[list[str], Figure]) -> None:
         names, figure = parts
         if names != [self.subject.itemText(at) for at in range(self.subject.count())]:
-            chosen = self.subject.currentText()
-            self.subject.clear()
-            self.subject.addItems(names)
-            self.subject.setCurrentText(chosen)
+            self.subject.fill(names, self.subject.currentText())
         self.subject.setVisible(len(names) > 1)
         self.check.set_figure(figure)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from core.data import Reading, Table
 from core.data.reading import DELIMITERS, join_words, split_words
+from gui.eliding import DropDown
 from gui.widgets import Card, label
 
 _DELIMITER_NAMES = {mark: name.capitalize() for name, mark in DELIMITERS.items()}
@@ -23,7 +24,7 @@ class ReadingForm(Card):
         self.setWindowFlag(Qt.WindowType.Popup)
         self.setAccessibleName("How the table is read")
         self._reading = Reading()
-        self.sheet, self.delimiter, self.decimal = QComboBox(), QComboBox(), QComboBox()
+        self.sheet, self.delimiter, self.decimal = DropDown(letters=16), QComboBox(), QComboBox()
         self.header_row = QSpinBox(maximum=1_000_000)
         self.header_row.setSpecialValueText("None")
         self.header_row.setKeyboardTracking(False)
@@ -58,9 +59,7 @@ class ReadingForm(Card):
 
     def show_table(self, table: Table) -> None:
         self._reading, layout = table.reading, table.layout
-        self.sheet.clear()
-        self.sheet.addItems(layout.sheets)
-        self.sheet.setCurrentText(layout.sheet or "")
+        self.sheet.fill(layout.sheets, layout.sheet)
         self.delimiter.clear()
         found = _DELIMITER_NAMES.get(layout.delimiter or "", "")
         is_found = table.reading.delimiter is None

@@ -14,7 +14,7 @@ from core.model import Model
 from core.plots.figure import Figure, Numbers
 from core.settings import Settings
 from gui.document import Document
-from gui.engine.view import View, fill
+from gui.engine.view import View
 from gui.tables import alignment, as_plain_rows
 from gui.widgets import ElidedLabel, dot_icon, plain_tooltip, primary
 
@@ -63,7 +63,7 @@ class CompareView(View):
         self.document.jobs.cancel(_JOB, self)
         self.comparison = None
         self.status.clear()
-        fill(self.name, names)
+        self.name.fill(names, self.name.currentText())
         self.name.setVisible(len(names) > 1)
 
     def _compare(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QPushButton, QSlider
 
 from core.engines.layout import unknowns
@@ -13,7 +13,7 @@ from core.model import Model
 from core.plots.figure import Figure
 from core.settings import GridRange
 from gui.document import Document
-from gui.engine.view import View, fill
+from gui.engine.view import View
 from gui.widgets import label, plain_tooltip
 
 POINTS = (
@@ -35,7 +35,6 @@ class GridView(View):
         views = {
             "bayes": "Prior × likelihood",
             "draws": "Resampled draws",
-            "heat": "Heat map",
             "cost": "Cost",
         }
         self.view = self.add_list("What to show", views)
@@ -63,12 +62,16 @@ class GridView(View):
         return POINTS[self.slider.value()]
 
     def take_model(self, model: Model | None, names: list[str]) -> None:
-        fill(self.name, names)
-        fill(self.second, names, 1, keep=False)
+        self.name.fill(names, self.name.currentText())
+        self.second.fill(names, *names[1:2])
         continuous = sum(not each.discrete for each in unknowns(model)) if model else 0
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(bisect_right(POINTS, _MOST_POINTS.get(continuous, POINTS[-1])) - 1)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider), QSignalBlocker(self.view):
+            most = _MOST_POINTS.get(continuous, POINTS[-1])
+            self.slider.setMaximum(bisect_right(POINTS, most) - 1)
+            if len(names) > 1 and self.view.findData("heat") < 0:
+                self.view.insertItem(2, "Heat map", "heat")
+            elif len(names) < 2:
+                self.view.removeItem(self.view.findData("heat"))
 
     def _slide(self) -> None:
         if (self.points > _MOST_STEMS) != self._was_many:
@@ -85,7 +88,7 @@ class GridView(View):
         view, points = self.view.currentData() if fits else "cost", self.points
         self.view.setVisible(fits)
         self.name.setVisible(view != "cost" and len(quantities) > 1)
-        self.second.setVisible(view == "heat" and len(quantities) > 1)
+        self.second.setVisible(view == "heat")
         self.form.setVisible(view == "bayes")
         self.use.setVisible(fits)
         self.slider.setEnabled(has_range or view == "cost")
@@ -130,7 +133,7 @@ class QuadraticView(View):
         self.controls.addStretch()
 
     def take_model(self, model: Model | None, names: list[str]) -> None:
-        fill(self.name, names)
+        self.name.fill(names, self.name.currentText())
         self.name.setVisible(len(names) > 1)
         self.say("Climbing to the peak…")
 

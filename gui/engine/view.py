@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import ClassVar
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from core.engines.layout import unknowns
 from core.errors import InputError
 from core.model import Model
 from core.plots.figure import Figure
 from gui.document import Document
+from gui.eliding import DropDown
 from gui.plots import FigureView
 
 _MOST_NAMES = 2_000
@@ -53,6 +54,8 @@ class View(QWidget):
                 control.setEnabled(bool(names))
         if model and names:
             self.redraw(model)
+        elif model is None and self.document.text.strip():
+            self.say("Mend the model on the Model tab, and it will appear here.")
         else:
             self.say("Write a model with a parameter on the Model tab, and it will appear here.")
 
@@ -77,16 +80,16 @@ class View(QWidget):
     def show_error(self, error: InputError) -> None:
         self.show_figure(Figure(message=str(error)))
 
-    def add_list(self, name: str, choices: dict[str, str] | None = None) -> QComboBox:
+    def add_list(self, name: str, choices: dict[str, str] | None = None) -> DropDown:
         """`choices` has a label for each value."""
-        box = QComboBox()
+        box = DropDown(letters=12)
         box.setAccessibleName(name)
         box.setToolTip(name)
         if choices is None:
-            box.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
-            box.setMinimumContentsLength(8)
+            box.hide()  # until there is a model to fill it from
+        else:
+            box.setSizeAdjustPolicy(DropDown.SizeAdjustPolicy.AdjustToContents)
+            box.setMinimumContentsLength(0)
         for value, text in (choices or {}).items():
             box.addItem(text, value)
         box.currentIndexChanged.connect(self.refresh)
@@ -98,14 +101,3 @@ def listed_names(model: Model) -> list[str]:
     """The parameters, lone ones first."""
     quantities = sorted(unknowns(model), key=lambda quantity: bool(quantity.labels))
     return [quantity.name for quantity in quantities[:_MOST_NAMES]]
-
-
-def fill(box: QComboBox, names: Sequence[str], default: int = 0, *, keep: bool = True) -> None:
-    """Without a signal, and keeping the user's choice if it is still there."""
-    chosen = box.currentText()
-    box.blockSignals(True)
-    box.clear()
-    box.addItems(list(names))
-    kept = keep and chosen in names
-    box.setCurrentIndex(names.index(chosen) if kept else min(default, len(names) - 1))
-    box.blockSignals(False)

@@ -15,7 +15,7 @@ from core.model import Model
 from core.plots.figure import Figure
 from gui.document import Document
 from gui.engine.fields import SAMPLERS
-from gui.engine.view import View, fill
+from gui.engine.view import View
 from gui.widgets import label, plain_tooltip, primary
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class WatchView(View):
         self.name = self.add_list("Parameter")
         self.second = self.add_list("Second parameter")
         self.chain = self.add_list("Chain")
+        self.chain.setMinimumContentsLength(5)
         self.scrubber = QSlider(Qt.Orientation.Horizontal)
         self.scrubber.setAccessibleName("Earlier moves")
         self.scrubber.setToolTip(plain_tooltip("Go back through the latest moves."))
@@ -67,8 +68,8 @@ class WatchView(View):
             self._wanted = None
 
     def take_model(self, model: Model | None, names: list[str]) -> None:
-        fill(self.name, names)
-        fill(self.second, [f"({_ALONE})", *names], 2 if len(names) > 1 else 0, keep=False)
+        self.name.fill(names, self.name.currentText())
+        self.second.fill([f"({_ALONE})", *names], *names[1:2])
         self.name.setVisible(len(names) > 1)
         self.second.setVisible(len(names) > 1)
 
@@ -141,7 +142,8 @@ class WatchView(View):
         fit = self._fit
         chains = len(fit.chains) if fit else self.document.settings.chains
         if chains != self.chain.count():
-            fill(self.chain, [f"Chain {number + 1}" for number in range(chains)])
+            self.chain.fill((f"Chain {n + 1}" for n in range(chains)), self.chain.currentText())
+            self.chain.show()
         moves = (
             [move for move in fit.moves if move.chain == self.chain.currentIndex()] if fit else []
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit
+from PySide6.QtWidgets import QDoubleSpinBox
 
 from core.analysis.ask import suggestions
 from core.errors import InputError
@@ -14,6 +14,7 @@ from core.language.places import label_number
 from core.plots.analysis.ask import Answer, Shading, answer, show_answer, snapped
 from core.plots.analysis.exhibit import Exhibit
 from gui.document import Document
+from gui.eliding import TextBox
 from gui.explore.controls import Choices, TextList, button, entry
 from gui.explore.view import View
 from gui.theme import mono_font
@@ -37,7 +38,7 @@ class AskView(View):
         self._suggested: list[str] = []
 
         asking = self.side.group("Ask the posterior")
-        self.question = QLineEdit()
+        self.question = TextBox()
         self.question.setAccessibleName("Question")
         self.question.setFont(mono_font())
         self.question.returnPressed.connect(self._ask_typed)

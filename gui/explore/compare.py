@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QLineEdit, QListWidgetItem
+from PySide6.QtWidgets import QListWidgetItem
 
 from core.analysis.compare import (
     DifferentData,
@@ -18,6 +18,7 @@ from core.plots.analysis.compare import show_influence, show_parameters, show_ra
 from core.plots.analysis.exhibit import Exhibit
 from core.wording import unused_name
 from gui.document import Document
+from gui.eliding import TextBox
 from gui.explore.controls import Choices, Picker, TextList, button
 from gui.explore.view import View
 from gui.widgets import primary
@@ -46,7 +47,7 @@ class CompareView(View):
         self.fits.currentRowChanged.connect(self._offer_removal)
         self.fits.removal_requested.connect(self._remove)
         self.fits.show_texts([])
-        self.name = QLineEdit()
+        self.name = TextBox()
         self.name.setAccessibleName("A name for this fit")
         self.name.returnPressed.connect(self._keep)
         self.keep_button = primary(button("Keep This Fit", self._keep))

@@ -9,7 +9,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QButtonGroup,
-    QComboBox,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -21,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gui.eliding import DropDown, TextBox
 from gui.widgets import Card, ElidedLabel, heading, label, plain_tooltip, scrolling
 
 W = TypeVar("W", bound=QWidget)
@@ -146,27 +146,19 @@ class Choices(QWidget):
         self.chosen.emit()
 
 
-class Picker(QComboBox):
-    """A drop-down list that never widens the sidebar."""
+class Picker(DropDown):
+    """A drop-down list that remembers whether the user has chosen from it."""
 
     def __init__(self, on_change: Callable[[], object], items: Iterable[str] = ()) -> None:
-        super().__init__()
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(4)
+        super().__init__(items)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.addItems(list(items))
         self.was_picked = False
         self.currentIndexChanged.connect(self._pick)
         self.currentIndexChanged.connect(on_change)
 
     def offer(self, items: Iterable[str], usual: str | None = None) -> None:
         """New items, with no signal. What the user picked stays, if it is among them."""
-        items, old = list(items), self.currentText()
-        with QSignalBlocker(self):
-            self.clear()
-            self.addItems(items)
-            wanted = old if self.was_picked and old in items else usual
-            self.setCurrentIndex(items.index(wanted) if wanted in items else 0)
+        self.fill(items, self.currentText() if self.was_picked else None, usual)
 
     def select(self, item: str) -> None:
         with QSignalBlocker(self):
@@ -186,7 +178,7 @@ class TextList(QListWidget):
         self._most_rows = most_rows
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     @property
     def current_text(self) -> str:
@@ -220,7 +212,7 @@ def button(caption: str, act: Callable[[], object], tooltip: str = "") -> QPushB
 
 def entry(name: str, act: Callable[[], object]) -> QLineEdit:
     """A line of text that acts on Enter, or when it is left after a change."""
-    made = QLineEdit()
+    made = TextBox()
     made.setAccessibleName(name)
     made.editingFinished.connect(act)
     return made

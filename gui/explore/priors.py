@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from PySide6.QtWidgets import QLineEdit
-
 from core.analysis.ask import headline_result
 from core.analysis.posterior import model_of
 from core.analysis.priors import (
@@ -22,6 +20,7 @@ from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit
 from core.plots.analysis.priors import show_alternatives, show_sensitivity
 from gui.document import Document
+from gui.eliding import TextBox
 from gui.explore.controls import Choices, Picker, button
 from gui.explore.view import View
 from gui.widgets import ElidedLabel, plain_tooltip, primary
@@ -59,7 +58,7 @@ class PriorsView(View):
         self.target = self._others.field("The prior of", Picker(self._change_target))
         self.own = self._others.field("In the model", ElidedLabel())
         self._others.hint("Try instead:")
-        self.boxes = [self._others.add(QLineEdit()) for _ in range(_BOXES)]
+        self.boxes = [self._others.add(TextBox()) for _ in range(_BOXES)]
         for number, box in enumerate(self.boxes, start=1):
             box.setAccessibleName(f"Other prior {number}")
             box.setPlaceholderText("Another prior")
@@ -93,7 +92,6 @@ class PriorsView(View):
         others = self.questions.priors.get(target) or self._offer.suggested.get(target, ())
         for box, text in zip(self.boxes, [*others, *[""] * _BOXES], strict=False):
             box.setText(text)
-            box.setCursorPosition(0)
         names = self.fit.names[:_MOST_NAMES] if self.fit else ()
         self.result.offer(dict.fromkeys([*names, line.first_result]))
         self.result.select(line.first_result)

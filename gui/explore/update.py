@@ -8,7 +8,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
 from core.analysis.ask import headline_result
 from core.analysis.garden import garden, has_garden
@@ -20,6 +20,7 @@ from core.plots.analysis.exhibit import Exhibit
 from core.plots.analysis.garden import show_garden
 from core.plots.analysis.update import frames, show_step, show_steps
 from gui.document import Document
+from gui.eliding import TextBox
 from gui.explore.controls import Choices, Picker, button
 from gui.explore.view import View
 from gui.widgets import Message, label, primary
@@ -52,7 +53,7 @@ class UpdateView(View):
         adding = self.side.group("Add an observation")
         self.add_hit = button("1", partial(self._add_word, 1))
         self.add_miss = button("0", partial(self._add_word, 0))
-        self.typed = QLineEdit()
+        self.typed = TextBox()
         self.typed.setAccessibleName("New observation")
         self.typed.returnPressed.connect(self._add_typed)
         self.add_button = button("Add", self._add_typed)

@@ -40,6 +40,7 @@ class View(QWidget):
         self._is_working = False
 
         self.side = Sidebar()
+        self.side.setParent(self)  # before the results, which the Tab key then reaches after it
         self.headline = ElidedLabel("", "title")
         self.headline.setAccessibleName("The answer")
         self._status = label("Working…", "muted")

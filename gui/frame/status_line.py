@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from core import kernels
 from core.fit import Fit
-from core.timing import duration_text
+from core.timing import time_left_text
 from gui.document import Document
 from gui.frame.run_control import RunControl
 from gui.widgets import Card, dot_icon, label, plain_tooltip
@@ -117,7 +117,7 @@ class StatusLine(QStatusBar):
         self.bar.setUpdatesEnabled(False)  # or it would repaint the window there and then
         self.bar.setValue(_BAR_STEPS * done // max(planned, 1))
         self.bar.setUpdatesEnabled(True)
-        left = "" if seconds is None else f"{duration_text(seconds)} left"
+        left = "" if seconds is None else time_left_text(seconds)
         self.time_left.setText("Paused" if state == "paused" else left)
         for widget in (self.bar, self.time_left):
             widget.setVisible(state != "idle")

@@ -11,7 +11,6 @@ from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QBrush, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
@@ -25,6 +24,7 @@ from PySide6.QtWidgets import (
 
 from core.plots.figure import Figure
 from core.plots.selection import panel_name, relabelled, single_panel, standing_alone
+from gui.eliding import DropDown
 from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem, save_figure, save_figures
 from gui.plots.page import CM_PER_INCH, PRESETS, Background, Page
@@ -69,14 +69,14 @@ class ExportDialog(QDialog):
         self.jobs.submit("build", build, self._take_figure)
 
     def _make_controls(self) -> None:
-        self.scope = _choice(["The whole view"])
+        self.scope = DropDown(["The whole view"])
         if self._every is not None:
             self.scope.addItem("Every plot, into a folder", "every")
-        self.preset = _choice([*PRESETS, _CUSTOM])
-        self.format = QComboBox()
+        self.preset = DropDown([*PRESETS, _CUSTOM])
+        self.format = DropDown()
         for ending, name in _FORMATS.items():
             self.format.addItem(name, ending)
-        self.unit = _choice(_UNITS)
+        self.unit = DropDown(_UNITS)
         self.unit.setAccessibleName("Unit")
         self.page_width = QDoubleSpinBox(minimum=1, maximum=500, singleStep=0.5)
         self.page_height = QDoubleSpinBox(minimum=1, maximum=500, singleStep=0.5)
@@ -86,7 +86,7 @@ class ExportDialog(QDialog):
         self.auto_height.setToolTip("Let the number of rows set the height")
         self.dpi = QSpinBox(minimum=36, maximum=2400, singleStep=50, suffix=" dpi")
         self.font_size = QDoubleSpinBox(minimum=4, maximum=48, decimals=1, suffix=" pt")
-        self.background = _choice(map(str.capitalize, get_args(Background)))
+        self.background = DropDown(map(str.capitalize, get_args(Background)))
         self.title, self.x_label, self.y_label = (
             QLineEdit(placeholderText="As on the plot") for _ in range(3)
         )
@@ -260,13 +260,6 @@ class ExportDialog(QDialog):
     def done(self, result: int) -> None:
         self.jobs.close(0.04)
         super().done(result)
-
-
-def _choice(names: Iterable[str]) -> QComboBox:
-    box = QComboBox()
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.addItems(list(names))
-    return box
 
 
 class _Preview(QWidget):
