@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """A stretch of model text: `start` and `end` are offsets; `line` and `column` count from 1."""
 
     start: int
     end: int
     line: int
     column: int
+
+    def through(self, last: Span) -> Span:
+        return Span(self.start, last.end, self.line, self.column)
 
     def __str__(self) -> str:
         return f"line {self.line}, column {self.column}"

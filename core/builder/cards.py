@@ -242,7 +242,7 @@ class _Reader:
             for key, node in nodes.items()
         )
         end = self._closing_bracket(call)
-        rest = self._one_line(replace(draw.span, start=end))
+        rest = self._one_line(draw.span._replace(start=end))
         return Law(
             form.name if form else call.name.text, form, call.name.span.start, end, fields, rest
         )

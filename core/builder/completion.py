@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from core.language.functions import KEYWORDS, SIGNATURES
-from core.language.spellings import form_of, forms
+from core.language.spellings import FORMS, form_of
 from core.language.tokens import Token, spell_name, tokenize
 
 _MOST_OFFERS = 60
@@ -47,7 +47,7 @@ def complete(
     else:
         word = tokens.pop().text if tokens and tokens[-1].span.end == len(line) else ""
     distributions = [
-        Offer(form.name, f"({', '.join(form.arguments)})", True) for form in forms().values()
+        Offer(form.name, f"({', '.join(form.arguments)})", True) for form in FORMS.values()
     ]
     if (tokens and tokens[-1].kind == "~") or _wants_distribution(tokens):
         offers = distributions

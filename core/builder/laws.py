@@ -13,7 +13,7 @@ from core.builder.naming import Namer
 from core.data.table import Table
 from core.distributions import FAMILIES, Family
 from core.errors import Edit, InputError
-from core.language.spellings import Form, forms
+from core.language.spellings import FORMS, Form
 from core.language.tokens import spell_name
 from core.wording import number_text
 
@@ -26,7 +26,7 @@ _FOR_KIND = {"binary": "Bernoulli", "count": "Poisson", "ordered": "OrderedLogis
 def choices(for_data: bool) -> list[Form]:
     """The distributions that a card offers. An improper one cannot have produced any data."""
     names = [name for name, family in FAMILIES.items() if family.proper or not for_data]
-    every = forms()
+    every = FORMS
     return [every[name] for name in (*names, *(_ONLY_FOR_DATA if for_data else ()))]
 
 
@@ -114,7 +114,7 @@ def _prior_bulk(law: Law | None) -> Bulk:
 def _parts(name: str) -> dict[str, str]:
     """For each argument, the part that it plays, in words that other distributions share."""
     family, parts = FAMILIES.get(name), {}
-    for key, domain in forms()[name].arguments.items():
+    for key, domain in FORMS[name].arguments.items():
         parts[key] = f"{key} {domain}"
         if family is not None and key in (family.location, family.scale) and family.location:
             parts[key] = f"{key == family.location} {family.on_log_scale}"
@@ -124,7 +124,7 @@ def _parts(name: str) -> dict[str, str]:
 
 
 def _carried_over(law: Law, name: str) -> dict[str, Field]:
-    if law.form is None or law.name not in forms():
+    if law.form is None or law.name not in FORMS:
         return {}
     old = _parts(law.name)
     by_part = {old[field.key]: field for field in law.fields if field.key in old}
@@ -154,7 +154,7 @@ def _data_arguments(
     family = FAMILIES.get(name)
     numeric = {a.name: a for a in family.arguments} if family else {}
     arguments, priors = [], []
-    for key, domain in forms()[name].arguments.items():
+    for key, domain in FORMS[name].arguments.items():
         if key in kept:
             arguments.append(kept[key].source)
         elif family and (domain in ("count", "whole") or key in _STAY_NUMBERS):

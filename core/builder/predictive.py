@@ -12,7 +12,7 @@ from core.fit import Array
 from core.graph import evaluate
 from core.language import new_data
 from core.language.observations import at_elements
-from core.language.spellings import forms
+from core.language.spellings import FORMS
 from core.model import Likelihood, Model
 from core.simulate import Values, draw_priors, simulate_outcomes
 
@@ -91,7 +91,7 @@ def _trials(model: Model, likelihood: Likelihood) -> list[str]:
     """The outcome itself and any number of trials, along which no line makes sense."""
     assert model.scope is not None and likelihood.line is not None
     call = likelihood.line.distribution
-    arguments = zip(forms()[call.name.text].arguments.values(), call.values, strict=True)
+    arguments = zip(FORMS[call.name.text].arguments.values(), call.values, strict=True)
     counts = [value for domain, value in arguments if domain == "count"]
     return [likelihood.name, *model.scope.outline.sources(*counts)]
 

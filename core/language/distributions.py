@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from core.distributions import (
     Truncated,
     ZeroInflated,
 )
-from core.errors import Edit, InputError, Refusal, Span
+from core.errors import Edit, InputError, Refusal
 from core.graph import Node
 from core.language import syntax
 from core.language.evaluator import Evaluator
@@ -52,13 +51,16 @@ def first_failure(check: Node) -> int | None:
     return None if check.value.all() else int(np.argmin(check.value != 0))
 
 
-@contextmanager
-def located(span: Span) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.place = error.place or span
-        raise
+def _is_plainly_in(domain: str, node: Node) -> bool:
+    """Whether a node's bounds alone show that it is a possible argument, as they mostly do."""
+    if domain == "real":
+        return True
+    low, high = graph.bounds(node)
+    if domain in ("count", "whole"):
+        return 0 <= low == high <= _LARGEST_COUNT and low % 1 == 0
+    if domain == "probability":
+        return low >= 0 and high <= 1
+    return low > 0 or (low == 0 < high and not node.is_data)
 
 
 class Binder:
@@ -68,12 +70,17 @@ class Binder:
         self.evaluator, self.line, self.place = evaluator, line, place
 
     def distribution(self, call: Call) -> Distribution:
-        with located(call.span):
+        try:
             base = self._untruncated(call)
             return self._truncated(base, call.truncation) if call.truncation else base
+        except InputError as error:
+            error.place = error.place or call.span
+            raise
 
     def argument(self, written: Expression, argument: Argument, of: str) -> Node:
         node = self.evaluator.node(written, self.place)
+        if _is_plainly_in(argument.domain, node):
+            return node
         is_count = argument.domain in ("count", "whole")
         if is_count and node.is_data and (np.abs(node.value) > _LARGEST_COUNT).any():
             cause = f"The {argument.name} of {of} is too large to count exactly."
@@ -108,8 +115,11 @@ class Binder:
     def _untruncated(self, call: Call) -> Distribution:
         name, written = call.name.text, call.values
         if family := FAMILIES.get(name):
-            pairs = zip(written, family.arguments, strict=True)
-            return self._with_room(family(*(self.argument(*pair, name) for pair in pairs)))
+            bound, key = self.evaluator.bound, (name, call.span, self.place)
+            if key not in bound:
+                pairs = zip(written, family.arguments, strict=True)
+                bound[key] = self._with_room(family(*[self.argument(*p, name) for p in pairs]))
+            return bound[key]
         if name == "Mixture":
             weight = self.argument(written[0], Argument("weight", "probability", 0), name)
             first, second = (self._inner(part, name) for part in written[1:])
@@ -139,7 +149,7 @@ class Binder:
 
     def _with_room(self, distribution: Distribution) -> Distribution:
         low, high = distribution.support()
-        if low is not None and high is not None:
+        if low is not None and high is not None and graph.bounds(low)[1] >= graph.bounds(high)[0]:
             at = first_failure(low <= high if distribution.discrete else low < high)
             if at is not None:
                 varies = (low.dim or high.dim) and low.is_data and high.is_data

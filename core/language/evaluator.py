@@ -10,7 +10,8 @@ import numpy as np
 from core import graph
 from core.cancel import checkpoint
 from core.data.table import Column
-from core.errors import Edit, InputError, swap
+from core.distributions import Distribution
+from core.errors import Edit, InputError, Span, swap
 from core.fit import Array
 from core.graph import Node
 from core.language import grouping, slips, syntax
@@ -44,9 +45,12 @@ class Evaluator(Formulas):
         self.scope = scope
         self.outline = scope.outline
         self.known: dict[tuple[str, Place], Value] = {}
+        self.bound: dict[tuple[str, Span, Place], Distribution] = {}  # shared by `c(a, b) ~ ...`
         self._indices: dict[tuple[object, ...], Node] = {}
 
     def value(self, expression: Expression, place: Place) -> Value:
+        if isinstance(expression, syntax.Number):
+            return self.work_out(expression, place)
         return self.settled(lambda: self.work_out(expression, place))
 
     def node(self, expression: Expression, place: Place) -> Node:
@@ -59,7 +63,8 @@ class Evaluator(Formulas):
         value = self.value(expression, place)
         if isinstance(value, Node):
             value = Column("", self.finite(value, expression, place).value)
-        values = np.broadcast_to(value.values, place.dim.size if place else 1)
+        values, shape = value.values, (place.dim.size if place else 1,)
+        values = values if values.shape == shape else np.broadcast_to(values, shape)
         return Column(notation(expression), values, value.labels)
 
     def settled(self, work: Callable[[], T]) -> T:

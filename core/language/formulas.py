@@ -10,7 +10,7 @@ import numpy as np
 
 from core import graph
 from core.data.table import Column
-from core.errors import InputError
+from core.errors import InputError, Span
 from core.graph import Node
 from core.language import syntax, text
 from core.language.functions import ELEMENTWISE, is_summary
@@ -41,7 +41,7 @@ class Formulas(ABC):
         self.depth = 0
         self.lenient = False  # inside a branch that some rows never take, NaN is no mistake
         self._finite: set[Node] = set()
-        self._numbers: dict[syntax.Number, Node] = {}
+        self._numbers: dict[tuple[float, Span], Node] = {}
 
     @abstractmethod
     def named(self, name: Name, place: Place) -> Value: ...
@@ -70,9 +70,10 @@ class Formulas(ABC):
                 case Name():
                     return self.named(node, place)
                 case syntax.Number():
-                    if node not in self._numbers:
-                        self._numbers[node] = graph.data(node.value)
-                    return self._numbers[node]
+                    key = node.value, node.span
+                    if key not in self._numbers:
+                        self._numbers[key] = graph.data(node.value)
+                    return self._numbers[key]
                 case syntax.Chain():
                     return self._chain(node, place)
                 case Index():

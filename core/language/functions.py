@@ -78,6 +78,8 @@ def is_lag(node: object) -> bool:
 
 def canonical_expression(node: Expression) -> Expression:
     """The expression with its calls checked and their arguments in order, unnamed."""
+    if isinstance(node, (syntax.Name, syntax.Number)):
+        return node
     if isinstance(node, syntax.Items):
         raise InputError(
             "A list cannot be part of a formula.",

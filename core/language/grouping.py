@@ -75,6 +75,8 @@ def crossed(coded: Sequence[tuple[Factor, Positions]], rows: Rows, span: Span) -
             "If it is an identifier or a measurement, it is not a group: use a coarser column.",
             place=span,
         )
+    if len(coded) == 1:
+        return Levels(factors, (np.arange(shape[0]),), rows, coded[0][1])
     codes = np.unravel_index(np.arange(math.prod(shape)), shape)
     return Levels(factors, codes, rows, np.ravel_multi_index([c for _, c in coded], shape))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -31,7 +30,6 @@ class Line:
     condition: Expression | None = None
     censoring: Expression | None = None
     per_row: bool = False  # it has a value for each row
-    implied_truncation: bool = False  # the lower bound of 0 in `value` was not written
 
     @property
     def name(self) -> str:
@@ -44,7 +42,7 @@ class Line:
 
     @property
     def index_names(self) -> tuple[str, ...]:
-        return tuple(index.text for index in self.indices)
+        return tuple([index.text for index in self.indices]) if self.indices else ()
 
     @property
     def dims(self) -> tuple[str, ...]:
@@ -55,14 +53,13 @@ class Line:
     def expressions(self) -> tuple[Expression, ...]:
         return tuple(filter(None, (self.value, self.condition, self.censoring)))
 
-    def mentions(self) -> Iterator[Name]:
+    def mentions(self) -> list[Name]:
         """Each name that its right side reads."""
-        for expression in self.expressions:
-            yield from syntax.names_in(expression)
+        return [name for expression in self.expressions for name in syntax.names_in(expression)]
 
     @property
     def uses(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name.text for name in self.mentions()))
+        return tuple({name.text: None for name in self.mentions()})
 
     def kept_positive(self) -> Line:
         """The line with `T[0, ]` added."""
@@ -70,8 +67,7 @@ class Line:
         cut = call.truncation or syntax.Truncation(None, None, call.span)
         is_fixed = cut.low is None or isinstance(cut.low, syntax.Number)
         low = zero if is_fixed else syntax.call_of("max", [cut.low or zero, zero], cut.span)
-        value = replace(call, truncation=replace(cut, low=low))
-        return replace(self, value=value, implied_truncation=True)
+        return replace(self, value=replace(call, truncation=replace(cut, low=low)))
 
     def __str__(self) -> str:
         if self.role == "keep":

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.errors import Edit, InputError, swap
+from core.language.printing import COMPARISON, RANKS
 from core.language.tokens import CLOSERS, Token
 
 _VALUE_ENDS = ("name", "number", "label", ")", "]")
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _STAN_TYPES = ("real", "int", "vector", "matrix", "array", "data", "parameters", "transformed")
 
 
 def check_line(line: list[Token]) -> None:
-    """Catch what is best explained before parsing: habits from other tools, and brackets."""
+    """Raise for what the whole line explains best: habits from other tools, and brackets."""
     _check_habits(line)
     opened: list[Token] = []
     for at, token in enumerate(line):
@@ -73,7 +71,7 @@ def _check_habits(line: list[Token]) -> None:
         )
     if first.text in ("log", "logit") and after == "name" and words[2:3] in (["="], ["~"]):
         linked = f"{first.text}({words[1]})"
-        span = replace(first.span, end=line[1].span.end)
+        span = first.span.through(line[1].span)
         raise swap(span, linked, f"{first.text} needs its brackets.", f"Write {linked}.")
     is_sized = after == "[" and not any(token.kind in ("~", "=", "<-") for token in line)
     is_declared = after in ("name", "<", "{") or is_sized or ":" in words
@@ -97,7 +95,7 @@ def _check_habits(line: list[Token]) -> None:
 def _stray(line: list[Token], at: int) -> InputError:
     token, words = line[at], [token.text for token in line]
     if token.text == "$" and 0 < at < len(line) - 1 and line[at - 1].kind == "name":
-        span = replace(line[at - 1].span, end=token.span.end)
+        span = line[at - 1].span.through(token.span)
         return swap(span, "", "A column needs no table before it.", f"Write {words[at + 1]} alone.")
     if words[at : at + 3] == ["%", "*", "%"]:
         return InputError(
@@ -130,7 +128,7 @@ def explain(line: list[Token], at: int) -> InputError:
     is_test = any(earlier.kind in ("if", "keep", "query", "(") for earlier in line[:at])
     if token.kind == "=" and is_test and before.kind in _VALUE_ENDS:
         return swap(token.span, "==", "A single = defines a name.", "To compare, write ==.")
-    if token.kind in _COMPARISONS and before.kind in _VALUE_ENDS:
+    if RANKS.get(token.kind) == COMPARISON and before.kind in _VALUE_ENDS:
         return InputError(
             "Comparisons cannot be chained.", "Write low < x and x < high.", place=token.span
         )

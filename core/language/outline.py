@@ -80,7 +80,7 @@ class Outline:
                 pending += reversed(node.indices)
                 if any(isinstance(i, Name) and self.is_row(i.text) for i in node.indices):
                     pending.append(node.name)
-            elif not is_summary(node):
+            elif not isinstance(node, syntax.Number) and not is_summary(node):
                 pending += reversed(syntax.children(node))
 
     def sources(self, *expressions: Expression) -> dict[str, Name | Call]:
@@ -139,6 +139,8 @@ class Outline:
     def _in_order(self) -> list[Line]:
         order: dict[Line, None] = {}
         for root in self.declared.values():
+            if not (self.uses[root] or root.indices):
+                order[root] = None
             path = {} if root in order else {root: iter(self._needs(root))}
             while path:
                 line = next(reversed(path))
@@ -210,6 +212,8 @@ class Outline:
                     place=name.span,
                 )
             return len(line.value.items)
+        if not (self.uses[line] or line.indices or line.role in _LEAVES):
+            return None
         own = line.names if line.role in ("observed", "levels") else ()
         for name in (*line.indices, *(own if line.role == "levels" else ())):
             if self._name_length(name.text) is None:

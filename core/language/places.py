@@ -62,15 +62,17 @@ class Factor:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        exact = {label: position for position, label in enumerate(self.labels)}
-        if not self.is_text:
-            return exact
-        return {plain_label(label): position for label, position in exact.items()} | exact
+        return {label: position for position, label in enumerate(self.labels)}
+
+    @cached_property
+    def _plain_positions(self) -> dict[str, int]:
+        plain = map(plain_label, self.labels) if self.is_text else ()
+        return {label: position for position, label in enumerate(plain)} | self._positions
 
     def position(self, label: str) -> int:
         """Where a label stands among the levels, or -1. "3.0" finds 3, and "yes" finds 1."""
         found = self._positions.get(label)
-        return self._positions.get(plain_label(label), -1) if found is None else found
+        return self._plain_positions.get(plain_label(label), -1) if found is None else found
 
     def locate(self, column: Column) -> Positions:
         labels, codes = categories(column)
@@ -97,8 +99,7 @@ class Levels:
 
     @cached_property
     def dim(self) -> Dim:
-        is_each_row = np.array_equal(self.members, np.arange(len(self.codes[0])))
-        if is_each_row and self.names == ("row",):
+        if self.names == ("row",) and np.array_equal(self.members, np.arange(len(self.codes[0]))):
             return self.rows.dim
         return Dim(",".join(self.names), len(self.codes[0]))
 
@@ -145,11 +146,11 @@ def categories(column: Column) -> tuple[Sequence[str], Positions]:
     """A column's labels, and each value's position among them: -1 if it is missing."""
     values = np.atleast_1d(column.values)
     if column.labels is not None:
-        return column.labels, np.nan_to_num(values, nan=-1).astype(np.intp)
+        return column.labels, np.fmax(values, -1).astype(np.intp)
     low, high = (values.min(), values.max()) if values.size else (math.nan, math.nan)
     if high - low < 4 * values.size + 1000:  # counting is quicker than sorting
         steps = (values - low).astype(np.intp)
-        if np.array_equal(steps + low, values):
+        if (steps + low == values).all():
             present = np.bincount(steps) > 0
             found = np.flatnonzero(present) + low
             return [*map(number_text, found.tolist())], (np.cumsum(present) - 1)[steps]

@@ -8,16 +8,17 @@ from core.language.tokens import spell_label, spell_name
 from core.wording import number_text
 
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(9)
-_RANKS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
+RANKS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
+RANKS |= dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), COMPARISON)
 
 
 def rank(node: Expression) -> int:
     """How tightly a node binds. It needs brackets inside anything that binds more tightly."""
     match node:
         case syntax.Chain():
-            return _RANKS[node.operators[0]]
+            return RANKS[node.operators[0]]
         case syntax.Binary():
-            return _RANKS.get(node.operator, COMPARISON)
+            return RANKS[node.operator]
         case syntax.Unary():
             return NOT if node.operator == "not" else SIGN
         case syntax.Number() if node.value < 0:
@@ -27,6 +28,8 @@ def rank(node: Expression) -> int:
 
 def notation(node: Expression, within: int = OR) -> str:
     """The text of `node`, in brackets if it binds less tightly than `within`."""
+    if isinstance(node, syntax.Name):
+        return spell_name(node.text)
     text = _bare(node)
     return f"({text})" if rank(node) < within else text
 
@@ -38,8 +41,6 @@ def _bare(node: Expression) -> str:
             return number_text(node.value)
         case syntax.Label():
             return spell_label(node.text)
-        case syntax.Name():
-            return spell_name(node.text)
         case syntax.Unary():
             return ("not " if own == NOT else "-") + notation(node.operand, own)
         case syntax.Binary() if own == POWER:
@@ -54,6 +55,7 @@ def _bare(node: Expression) -> str:
             return f"{notation(node.name)}[{', '.join(map(notation, node.indices))}]"
         case syntax.Items():
             return f"[{', '.join(map(notation, node.items))}]"
+    assert isinstance(node, syntax.Call)
     arguments = ", ".join(
         (f"{argument.name.text}=" if argument.name else "") + notation(argument.value)
         for argument in node.arguments

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import pairwise
 
 from core.distributions import FAMILIES
@@ -139,32 +138,28 @@ def _key(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def forms() -> dict[str, Form]:
-    """Every distribution under its own name, in the order of the reference."""
-    plain = (
-        Form(
-            family.name,
-            {argument.name: argument.domain for argument in family.arguments},
-            family.kind,
-            family.use,
-            other_names=_R_NAMES.get(family.name, {}),
-        )
-        for family in FAMILIES.values()
+FORMS = {
+    family.name: Form(
+        family.name,
+        {argument.name: argument.domain for argument in family.arguments},
+        family.kind,
+        family.use,
+        other_names=_R_NAMES.get(family.name, {}),
     )
-    return {form.name: form for form in (*plain, *_COMPOSITES)}
+    for family in FAMILIES.values()
+} | {form.name: form for form in _COMPOSITES}
+"""Every distribution under its own name, in the order of the reference."""
 
-
-@cache
-def _spellings() -> dict[str, Form]:
-    own = forms()
-    aliases = {alias: own[f.name] for f in FAMILIES.values() for alias in f.aliases}
-    named = own | aliases | {form.name: form for form in REWRITTEN}
-    return {_key(name): form for name, form in named.items()}
+_SPELLINGS = {
+    **{_key(name): form for name, form in FORMS.items()},
+    **{_key(alias): FORMS[f.name] for f in FAMILIES.values() for alias in f.aliases},
+    **{_key(form.name): form for form in REWRITTEN},
+}
 
 
 def form_of(name: str) -> Form | None:
     """The distribution that a name stands for, however it is spelled."""
-    return _spellings().get(_key(name))
+    return _SPELLINGS.get(_key(name))
 
 
 def canonical_distribution(call: Call) -> tuple[Call, list[Expression]]:
@@ -186,18 +181,17 @@ def canonical_distribution(call: Call) -> tuple[Call, list[Expression]]:
     if form.means:
         result = _filled(parse_expression(form.means), values, call)
         assert isinstance(result, Call)
+        name, arguments, cut = result.name.text, result.arguments, result.truncation
     else:
-        result = syntax.call_of(form.name, values.values(), call.span)
-    cut = result.truncation
+        name, cut = form.name, None
+        arguments = tuple([syntax.Argument(None, value, value.span) for value in values.values()])
     if call.truncation:
         written = (call.truncation.low, call.truncation.high)
         low, high = (bound and canonical_expression(bound) for bound in written)
         if cut and cut.low:
             low = syntax.call_of("max", [low, cut.low], low.span) if low else cut.low
         cut = syntax.Truncation(low, high, call.truncation.span) if low or high else None
-    return Call(
-        replace(result.name, span=call.name.span), result.arguments, call.span, cut
-    ), positive
+    return Call(syntax.Name(name, call.name.span), arguments, call.span, cut), positive
 
 
 def parts(call: Call) -> Iterator[Call]:
@@ -269,16 +263,16 @@ def _form(call: Call) -> Form:
         )
     cause = f"There is no distribution called {name.text}."
     joined = name.text.replace("-", "")
-    if joined != name.text and (form := form_of(joined)) and form.name in forms():
+    if joined != name.text and (form := form_of(joined)) and form.name in FORMS:
         raise swap(name.span, form.name, cause, f"Write {form.signature}.")
     if instead := _INSTEAD.get(_key(joined)):
-        mend = f"Write {forms()[instead].signature}, with its arguments in that order."
+        mend = f"Write {FORMS[instead].signature}, with its arguments in that order."
         # Names from R and BUGS may order or scale their arguments otherwise, so take no short cut.
         if name.text.startswith("d") or instead == "MVNormal":
             raise InputError(cause, mend, place=name.span)
         raise swap(name.span, instead, cause, mend)
-    if near := nearest(name.text, forms()):
-        raise swap(name.span, near, cause, f"Did you mean {forms()[near].signature}?")
+    if near := nearest(name.text, FORMS):
+        raise swap(name.span, near, cause, f"Did you mean {FORMS[near].signature}?")
     raise InputError(
         cause, "Use one such as Normal, Binomial or Poisson; Help lists them all.", place=name.span
     )
@@ -347,8 +341,7 @@ def _as_distribution(value: Expression, form: Form) -> Call:
 
 
 def _canonical_list(value: Expression) -> Expression:
-    if isinstance(value, Call) and value.name.text == "c":
-        value = syntax.Items(value.values, value.span)
+    value = syntax.as_list(value)
     if isinstance(value, syntax.Items):
         return syntax.Items(tuple(map(canonical_expression, value.items)), value.span)
     return canonical_expression(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -10,11 +11,12 @@ from core.language import syntax
 from core.language.syntax import Expression, Index, Name, Program, Statement
 
 ROW = "row"
+_SUBSCRIPT = re.compile(r"i\b(?<![^\W_]i)")
 
 
 def without_subscripts(program: Program, columns: Collection[str]) -> tuple[Statement, ...]:
     """Data and definitions lose the subscript; on a parameter it becomes `[row]`."""
-    if "_i" not in program.text and "[" not in program.text:
+    if not _SUBSCRIPT.search(program.text):
         return program.statements
     return tuple(map(_Subscripts(program.statements, columns).statement, program.statements))
 

@@ -101,7 +101,7 @@ class Call:
 
     @property
     def values(self) -> tuple[Expression, ...]:
-        return tuple(argument.value for argument in self.arguments)
+        return tuple([argument.value for argument in self.arguments])
 
 
 Expression = Number | Label | Name | Unary | Binary | Chain | Index | Items | Call
@@ -173,6 +173,11 @@ class Program:
 def children(node: Expression | Statement) -> tuple[Expression, ...]:
     """The expressions directly inside. The names of functions and arguments are not among them."""
     match node:
+        case Name() | Number():
+            return ()
+        case Call():
+            cut = node.truncation
+            return (*node.values, *filter(None, (cut.low, cut.high))) if cut else node.values
         case Unary():
             return (node.operand,)
         case Binary():
@@ -183,9 +188,6 @@ def children(node: Expression | Statement) -> tuple[Expression, ...]:
             return (node.name, *node.indices)
         case Items():
             return node.items
-        case Call():
-            cut = node.truncation
-            return (*node.values, *filter(None, (cut.low, cut.high) if cut else ()))
         case Draw():
             clauses = filter(None, (node.condition, node.censoring))
             return (*node.target.names, *node.target.indices, node.distribution, *clauses)
@@ -207,7 +209,16 @@ def walk(node: Expression | Statement) -> Iterator[Expression | Statement]:
 
 
 def names_in(node: Expression | Statement) -> list[Name]:
-    return [part for part in walk(node) if isinstance(part, Name)]
+    """From left to right."""
+    if isinstance(node, Name):
+        return [node]
+    found = []
+    for child in children(node):
+        if isinstance(child, Name):
+            found.append(child)
+        elif not isinstance(child, Number):
+            found += names_in(child)
+    return found
 
 
 def map_children(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
@@ -230,6 +241,13 @@ def map_children(node: Expression, change: Callable[[Expression], Expression]) -
                 cut = Truncation(low, high, cut.span)
             return Call(node.name, arguments, node.span, cut)
     return node
+
+
+def as_list(value: Expression) -> Expression:
+    """R's `c(1, 2)` is `[1, 2]`."""
+    if isinstance(value, Call) and value.name.text == "c" and not value.truncation:
+        return Items(value.values, value.span)
+    return value
 
 
 def call_of(name: str, values: Iterable[Expression], span: Span) -> Call:

@@ -32,7 +32,7 @@ def as_numbers(column: Column, written: Expression) -> Array:
             f"Write ({name} == {word}) for a 0 or 1, or use it as an index, as in a[{name}].",
             place=written.span,
         )
-    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+    codes = np.fmax(column.values, -1).astype(np.intp)
     found: Array = np.array([*numbers, np.nan])[codes]
     return found
 

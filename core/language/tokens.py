@@ -33,6 +33,7 @@ _JOINS = frozenset({"+", "-", "*", "/", "^", "and", "or"})
 _SPLITS = frozenset({"~", "=", "<-"})
 _DATA_LIST = ["data", "=", "list", "("]
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_PUNCTUATION = frozenset({"newline", ",", ";", *_SPLITS, *CLOSERS, *CLOSERS.values()})
 
 
 class Token(NamedTuple):
@@ -81,6 +82,9 @@ def _cut(tokens: list[Token]) -> list[list[Token]]:
     line: list[Token] = []
     depth, has_split = 0, False
     for token in [*tokens, None]:
+        if token and token.kind not in _PUNCTUATION:
+            line.append(token)
+            continue
         is_given = not has_split and len(line) > 1 and line[1].text == "|"  # as in `y | mu, s ~`
         ends = ("newline", ";") if is_given else ("newline", ",", ";")
         if token is None or (depth == 0 and token.kind in ends):
@@ -120,6 +124,8 @@ def _carries_on(before: list[Token], after: list[Token]) -> bool:
 def _unwrap(tokens: list[Token]) -> list[Token]:
     """Take away an enclosing `model { }` or `alist( )`, and any `m <- quap( )` around it."""
     words = [token.text for token in tokens]
+    if "alist" not in words and "model" not in words:
+        return tokens
     pairs = enumerate(pairwise(words))
     at = next((at for at, pair in pairs if pair in (("alist", "("), ("model", "{"))), None)
     if at is None or (closer := _closer(words, at + 1)) is None:

@@ -230,10 +230,10 @@ def test_correlated_effects():
 def test_a_parameter_that_must_be_positive_is_truncated_and_says_so():
     model = build_model("y = 1; y ~ Normal(m, s); s ~ Normal(0, 2); m ~ Normal(0, s) T[, 3]")
     assert str(model.lines[2]) == "s ~ Normal(0, 2) T[0, ]"
-    assert [line.implied_truncation for line in model.lines] == [False, False, True, False]
+    assert str(model.lines[3]) == "m ~ Normal(0, s) T[, 3]"
     expected = stats.halfnorm(scale=2).logpdf(1) + stats.truncnorm(-np.inf, 3).logpdf(0)
     assert log_prior(model, {"s": 1, "m": 0}) == pytest.approx(expected)
-    assert not build_model("y ~ Normal(0, s); s ~ Uniform(0, 5)").lines[1].implied_truncation
+    assert str(build_model("y ~ Normal(0, s); s ~ Uniform(0, 5)").lines[1]) == "s ~ Uniform(0, 5)"
 
 
 def test_results_know_their_bounds():

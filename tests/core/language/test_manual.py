@@ -8,7 +8,7 @@ import pytest
 from core.distributions import FAMILIES
 from core.language import build_model
 from core.language.functions import SIGNATURES
-from core.language.spellings import HALF_NORMAL, REWRITTEN, forms
+from core.language.spellings import FORMS, HALF_NORMAL, REWRITTEN
 from core.running import fit_model
 from core.settings import Settings
 
@@ -23,7 +23,7 @@ def with_fresh_tables(text):
     tables = {
         "distributions": [
             ("Kind", "Distribution", "Use", "Also spelled"),
-            *((f.kind, f"`{f.signature}`", f.use, others(f.name)) for f in forms().values()),
+            *((f.kind, f"`{f.signature}`", f.use, others(f.name)) for f in FORMS.values()),
         ],
         "spellings": [
             ("Spelling", "Means"),
