@@ -12,6 +12,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
+from core.frozen import frozen
 from core.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Record = Mapping[str, Any]
 """Nested JSON values and NumPy arrays: what a project file can store as it stands."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Quantity:
     """One scalar result: `p`, `a[AITKIN]`, `Rho[1,2]`."""
 

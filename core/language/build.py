@@ -77,11 +77,9 @@ def result_of(
     if low == high and not parameter:
         low, high = -math.inf, math.inf
     dims = levels.names if levels else ()
-    quantities = tuple(
-        Quantity(name, labels, dims, low, high, discrete, parameter)
-        for labels in (levels.labels if levels else [()])
-    )
-    return Result(name, node, quantities)
+    each = levels.labels if levels else [()]
+    quantities = [Quantity(name, labels, dims, low, high, discrete, parameter) for labels in each]
+    return Result(name, node, tuple(quantities))
 
 
 def prior_of(evaluator: Evaluator, line: Line, levels: Levels | None) -> Prior:

@@ -334,7 +334,8 @@ class Evaluator(Formulas):
                 "Write it like lag(y, 1).",
                 place=call.values[1].span,
             )
-        groups = np.zeros(whole.length, dtype=np.intp)
-        if call.values[2:]:
-            groups = categories(self._lenient_column(call.values[2], whole))[1]
-        return grouping.earlier_in_group(groups, int(min(steps, whole.length + 1)))
+        back = int(min(steps, whole.length + 1))
+        if not call.values[2:]:
+            return np.maximum(whole.positions - back, -1)
+        groups = categories(self._lenient_column(call.values[2], whole))[1]
+        return grouping.earlier_in_group(groups, back)

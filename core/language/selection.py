@@ -37,22 +37,14 @@ def choose_rows(scope: Scope) -> RowUse:
     for length in {len(column.values) for column in columns} | set(outline.lengths.values()):
         own = [column for column in columns if len(column.values) == length]
         reasons[length] = chooser.reasons(length, own, lags.get(length, []))
-        scope.rows[length] = scope.whole(length).where(reasons[length] == LeftOut.USED)
-    counts = sum(
-        (np.bincount(each, minlength=len(LeftOut)) for each in reasons.values()),
-        start=np.zeros(len(LeftOut), dtype=np.intp),
-    ).tolist()
+        scope.rows[length] = scope.whole(length).where(reasons[length] == LeftOut.USED.value)
     if not reasons:
-        counts[LeftOut.USED] = len(outline.with_role("observed"))
+        return RowUse(used=len(outline.with_role("observed")))
+    counts = np.bincount(np.concatenate([*reasons.values()]), minlength=4)
+    used, missing, not_kept, no_lag = counts.tolist()
     reads_table = not outline.columns.isdisjoint(names)
-    used, missing, not_kept, no_lag = counts
-    return RowUse(
-        used,
-        missing,
-        not_kept,
-        no_lag,
-        reasons.get(outline.table_length or 0) if reads_table else None,
-    )
+    of_table = reasons.get(outline.table_length or 0) if reads_table else None
+    return RowUse(used, missing, not_kept, no_lag, of_table)
 
 
 def _names_read(line: Line, uses: tuple[str, ...]) -> tuple[str, ...]:
@@ -135,7 +127,7 @@ class _Chooser(Evaluator):
         for line in tests:
             passed: Node = self.node(line.value, self.scope.whole(length))
             reasons[(passed.value == 0) & ~self._unknown(line.value, length)] = LeftOut.NOT_KEPT
-        if reasons.all():
+        if np.count_nonzero(reasons) == length:
             raise _no_rows(reasons, tests or lines or self.outline.lines, gappy)
         return reasons
 

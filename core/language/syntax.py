@@ -7,12 +7,12 @@ flat Chain, so a tree is only as deep as its brackets and may be walked by recur
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 from core.errors import InputError, Span
+from core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Number:
     """A number, with its minus sign if it has one."""
 
@@ -20,7 +20,7 @@ class Number:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Label:
     """Quoted text, without the quotes."""
 
@@ -28,7 +28,7 @@ class Label:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Name:
     """A name, without any backticks."""
 
@@ -36,14 +36,14 @@ class Name:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Unary:
     operator: str  # "-" or "not"
     operand: Expression
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Binary:
     operator: str  # "^" or a comparison
     left: Expression
@@ -51,7 +51,7 @@ class Binary:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Chain:
     """Operands joined from the left by operators of one rank: `+ -`, `* /`, `and`, or `or`."""
 
@@ -60,14 +60,14 @@ class Chain:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Index:
     name: Name
     indices: tuple[Expression, ...]
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """`[1, 2]`, or with `is_tuple` the `(a, b)` of correlated effects."""
 
@@ -76,21 +76,21 @@ class Items:
     is_tuple: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Argument:
     name: Name | None
     value: Expression
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Truncation:
     low: Expression | None
     high: Expression | None
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """A function or a distribution. The span includes any truncation."""
 
@@ -107,7 +107,7 @@ class Call:
 Expression = Number | Label | Name | Unary | Binary | Chain | Index | Items | Call
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """What stands before `~` or `=`: `y`, `log(y)`, `a[g]`, `c(a, b)` or `(a, b)[g]`."""
 
@@ -117,7 +117,7 @@ class Target:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Draw:
     """A line with `~`."""
 
@@ -128,20 +128,20 @@ class Draw:
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     target: Target
     value: Expression
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Keep:
     condition: Expression
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Levels:
     name: Name
     labels: Items
@@ -151,13 +151,13 @@ class Levels:
 Statement = Draw | Definition | Keep | Levels
 
 
-@dataclass(frozen=True)
+@frozen
 class Comment:
     text: str  # without its `#` or `//`
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     """Statements in the order written. Their spans leave out comments and a trailing `,` or `;`."""
 
