@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from core.diagnostics.findings import Mend
 from core.fit import Fit
+from core.limits import TREE_DEPTH
 
 _MARGIN = 1.3  # an ESS is itself an estimate
 
@@ -76,7 +77,7 @@ def smaller_steps(fit: Fit) -> Mend | None:
 
 def deeper_trees(fit: Fit) -> Mend | None:
     depth = fit.settings.max_depth + 2
-    if fit.model is None or depth > 15:
+    if fit.model is None or depth > TREE_DEPTH:
         return None
     return Mend(f"Allow depth {depth}", settings=replace(fit.settings, max_depth=depth))
 

@@ -19,7 +19,7 @@ from core.diagnostics.findings import (
     Finding,
     Kind,
 )
-from core.diagnostics.geometry import improper_parameters
+from core.diagnostics.runaways import improper_parameters
 from core.diagnostics.selection import chain_numbers
 from core.diagnostics.summary import Summary, log_densities
 from core.diagnostics.symptoms import (

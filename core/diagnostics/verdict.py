@@ -18,9 +18,10 @@ from core.diagnostics.findings import (
     Verdict,
     rhat_text,
 )
-from core.diagnostics.geometry import ridges, runaways
 from core.diagnostics.hamiltonian import hamiltonian_findings
 from core.diagnostics.mixing import mixing_findings, slow_mixing
+from core.diagnostics.ridges import ridges
+from core.diagnostics.runaways import runaways
 from core.diagnostics.selection import chain_numbers, name_chains, selection_of
 from core.diagnostics.summary import Summary
 from core.fit import Fit

@@ -170,6 +170,26 @@ def test_two_parameters_that_only_their_product_identifies():
     assert run(text, engine="nuts")[2].findings[0].kind == "inseparable"
 
 
+X1, X2, NOISE = np.random.default_rng(0).normal(size=(3, 40)).round(3)
+
+
+@pytest.mark.parametrize(
+    ("mean", "prior", "expected"),
+    [
+        ("a + b + c + d * x1", "Normal(0, 10)", ("a", "b", "c")),
+        ("a + b + c + d", "Normal(0, 10)", ("a", "b", "c", "d")),
+        ("a * b * c + d * x1", "LogNormal(0, 1)", ("a", "b", "c")),
+        ("a + b * x1 + c * x2 + d * (x1 + x2)", "Normal(0, 10)", ("b", "c", "d")),
+        ("a + b * (x1 + 30) + c * (x2 + 30) + d * x1 * x2", "Normal(0, 500)", None),
+    ],
+)
+def test_a_ridge_of_several_parameters_names_them_all(mean, prior, expected):
+    data = f"x1 = {X1.tolist()}\nx2 = {X2.tolist()}\ny = {(5 + X1 + NOISE).tolist()}"
+    verdict = run(f"{data}\ny ~ Normal({mean}, 1)\nc(a, b, c, d) ~ {prior}", engine="nuts")[2]
+    found = [each.parameters for each in verdict.findings if each.kind == "inseparable"]
+    assert found == ([expected] if expected else [])
+
+
 @pytest.mark.parametrize("changes", [{"engine": "quap"}, {"engine": "grid", "grid_points": 4}])
 def test_an_engines_doubt_has_evidence_and_a_mend_that_works(changes):
     text = GLOBE.replace("W = 6", "W = 1")
