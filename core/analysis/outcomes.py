@@ -16,6 +16,7 @@ from core.fit import Array
 from core.graph import Node
 from core.language.new_data import inputs
 from core.model import Likelihood, Model
+from core.names import Spellings
 from core.wording import listed
 
 
@@ -143,6 +144,7 @@ def outcomes_of(model: Model) -> dict[str, Outcome]:
 def outcome_of(model: Model, name: str | None = None) -> Outcome:
     """The outcome of that name, or else the first."""
     found = outcomes_of(model)
+    name = name and Spellings(found)(name)
     if name is not None and name not in found:
         raise InputError(f"The model does not observe {name}.", f"Use {listed(list(found))}.")
     return found[name or next(iter(found))]

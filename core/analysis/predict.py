@@ -22,6 +22,7 @@ from core.analysis.typed import (
     read_request,
     typed_table,
 )
+from core.analysis.unseen import likely_slips, unseen_notes
 from core.cancel import checkpoint
 from core.data.table import Column, Table
 from core.distributions import FAMILIES
@@ -33,7 +34,8 @@ from core.language.new_data import NewData, at
 from core.language.observations import at_elements
 from core.language.places import label_number
 from core.limits import PREDICTED_ROWS
-from core.model import Likelihood, Prior
+from core.model import Likelihood, Model, Prior
+from core.names import Spellings
 from core.simulate import draw_priors, simulate_outcomes
 from core.wording import listed, number_text
 
@@ -96,13 +98,25 @@ def predict(
     """At one set of values, given as a mapping or as `x=6, g=A`."""
     target = outcome_of(observed_model_of(fit, "predict"), outcome)
     typed = read_request(values).values if isinstance(values, str) else values
-    table = typed_table(target, typed)
-    new = lines_at(target, table)
+    return _prediction(fit, target, _typed_lines(target, typed))
+
+
+def _typed_lines(outcome: Outcome, values: Mapping[str, str | float]) -> NewData:
+    new = lines_at(outcome, typed_table(outcome, values))
+    for group, label, near in likely_slips(outcome.model, new):
+        raise InputError(
+            f"{group} is never {label} in the fitted data.",
+            f"Did you mean {near}? For a new level, write {group}={NEW_LEVEL}.",
+        )
+    return new
+
+
+def _prediction(fit: Fit, target: Outcome, new: NewData) -> Prediction:
     [line] = new.likelihoods
     sample = _sample(fit, new, _DRAWS)
     rng = generator(fit)
     given = draw_priors(new.unseen, target.model.bind(sample.points), len(sample), rng)
-    notes = _unseen_notes(new)
+    notes = unseen_notes(target.model, new)
     low, high = own_scale(line, np.array(line.distribution.limits()))
     lengths = sample.chain_lengths
 
@@ -129,19 +143,26 @@ def predict(
 
 def answer(fit: Fit, request: Request) -> list[tuple[Prediction, Estimate | None]]:
     """A typed request, for each outcome that it says enough about, with the chance of its test."""
-    model = observed_model_of(fit, "predict")
+    wanted, passed_over = requested(observed_model_of(fit, "predict"), request)
+    first, *others = (_prediction(fit, outcome, new) for outcome, new in wanted)
+    found = [replace(first, notes=first.notes + passed_over), *others]
+    return [(each, request.test and each.chance(*request.test[1:])) for each in found]
+
+
+def requested(
+    model: Model, request: Request
+) -> tuple[list[tuple[Outcome, NewData]], tuple[str, ...]]:
+    """The outcomes that a request is enough for, and why any other has no prediction."""
     tested = request.test[0] if request.test else ""
-    found, errors = [], []
-    for name in [tested] if tested else outcomes_of(model):
+    found, errors = [], {}
+    for outcome in [outcome_of(model, tested)] if tested else outcomes_of(model).values():
         try:
-            prediction = predict(fit, request.values, name)
+            found.append((outcome, _typed_lines(outcome, request.values)))
         except InputError as error:
-            errors.append(error)
-        else:
-            found.append((prediction, request.test and prediction.chance(*request.test[1:])))
+            errors[outcome.name] = error
     if not found:
-        raise errors[0]
-    return found
+        raise next(iter(errors.values()))
+    return found, tuple(f"{name} is not predicted. {why.sentences}" for name, why in errors.items())
 
 
 def forecast(
@@ -157,6 +178,8 @@ def forecast(
             f"The new table has {len(new):,} rows, and the most is {PREDICTED_ROWS:,}.",
             "Predict it in parts.",
         )
+    spelt = Spellings(target.inputs)
+    new = replace(new, columns=tuple(replace(c, name=spelt(c.name)) for c in new.columns))
     lines, rows = lines_at(target, new), max(len(new), 1)
     sample = _sample(fit, lines, min(draws, max(_VALUES // rows, _LEAST_DRAWS)))
     rng = generator(fit)
@@ -172,7 +195,7 @@ def forecast(
         for part in parts:
             stream = deepcopy(rng) if in_step else rng
             drawn[:, part.rows] = own_scale(line, simulate_outcomes(part, given, stream))
-    notes = _unseen_notes(lines)
+    notes = unseen_notes(target.model, lines)
     possible = ~np.isnan(drawn).any(axis=0)
     expected[:, ~possible] = np.nan
     _require_possible(target, possible.any(keepdims=True))
@@ -265,19 +288,3 @@ def _require_possible(outcome: Outcome, possible: np.typing.NDArray[np.bool_]) -
             f"These values give the distribution of {outcome.name} an impossible argument{share}.",
             "Choose values nearer the data, or use a link that keeps the argument in range.",
         )
-
-
-def _unseen_notes(new: NewData) -> tuple[str, ...]:
-    levels = dict.fromkeys(
-        f"{' and '.join(quantity.dims)} {', '.join(quantity.labels)}"
-        for prior in new.unseen
-        for quantity in prior.parameters[0].quantities
-        if not any(label.startswith(NEW_LEVEL) for label in quantity.labels)
-        and quantity.dims != ("row",)
-    )
-    if not levels:
-        return ()
-    return (
-        f"Not in the fitted data: {listed(list(levels), 4)}. "
-        "The effect of a new level is drawn from its group's distribution.",
-    )

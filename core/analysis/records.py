@@ -10,10 +10,12 @@ from core.analysis.ask import ask_each
 from core.analysis.estimate import Estimate
 from core.analysis.loo import loo
 from core.analysis.odds import odds
-from core.analysis.predict import answer
+from core.analysis.predict import answer, requested
 from core.analysis.typed import read_request
 from core.errors import InputError, Refusal
 from core.fit import Fit
+from core.language.questions import expression
+from core.model import Model
 
 Record = dict[str, Any]
 
@@ -58,6 +60,15 @@ def predictions_record(fit: Fit, texts: Iterable[str], prob: float = 0.89) -> li
         )
         records.append(first | ({"others": others} if others else {}))
     return records
+
+
+def check_before_fitting(model: Model, queries: Iterable[str], predictions: Iterable[str]) -> None:
+    for text in queries:
+        with placed(f"--query {text!r}"):
+            expression(model, text)
+    for text in predictions if model.likelihoods else ():
+        with placed(f"--predict {text!r}"):
+            requested(model, read_request(text))
 
 
 def loo_record(fit: Fit) -> Record:

@@ -19,6 +19,7 @@ from core.language import syntax
 from core.language.new_data import groups
 from core.language.places import categories, label_number
 from core.model import Model
+from core.names import folded
 from core.wording import listed, nearest, number_text
 
 TRIALS = "trials"
@@ -194,11 +195,11 @@ def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:
     model = outcome.model
     known = {line.name for line in model.lines if line.role == "data"}
     known.update(name for each in outcomes_of(model).values() for name in each.inputs)
-    squeezed = {name.replace(" ", ""): name for name in known}
+    squeezed = {folded(name).replace(" ", ""): name for name in known}
     counts = outcome.is_binary or outcome.trials is not None
     columns = {}
     for typed, value in values.items():
-        name = typed if typed in known else squeezed.get(typed.replace(" ", ""), typed)
+        name = typed if typed in known else squeezed.get(folded(typed).replace(" ", ""), typed)
         if name not in known and counts and name in (TRIALS, "n", "N"):
             name = TRIALS
         elif name == outcome.name and name not in outcome.inputs:

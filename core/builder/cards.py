@@ -109,7 +109,7 @@ class Deck:
 
 
 def read_cards(text: str, columns: Sequence[str] = ()) -> Deck:
-    program = parse_leniently(text)
+    program = parse_leniently(text, tuple(columns))
     plain = without_subscripts(program, columns)
     reader = _Reader(program, plain, set(columns))
     return Deck(program, tuple(columns), plain, tuple(reader.cards()))

@@ -13,6 +13,7 @@ from core.errors import Edit, InputError, Span
 from core.language import parse_expression, syntax
 from core.language.functions import CONSTANTS, KEYWORDS
 from core.language.tokens import read_name, spell_name, tokenize
+from core.names import Spellings, folded
 from core.wording import nearest
 
 Addition = Literal["parameter", "number", "list", "definition"]
@@ -65,8 +66,8 @@ def set_field(deck: Deck, field: Field, source: str) -> list[Edit]:
         raise InputError("This cannot be empty.", "Type a number, a name or a formula.")
     if any(token.kind in ("comment", "newline") for token in tokenize(source)):
         raise InputError("A comment cannot go here.", "Add it in the model text.")
-    expression = parse_expression(source)
     known = {*deck.columns, *deck.variables, *CONSTANTS, *KEYWORDS, "NA"}
+    expression = parse_expression(source, spelt=Spellings(known))
     indexed = [part for part in syntax.walk(expression) if isinstance(part, syntax.Index)]
     known.update(name.text for part in indexed for name in syntax.names_in(part))
     mentioned = dict.fromkeys(name.text for name in syntax.names_in(expression))
@@ -104,7 +105,8 @@ def rename(deck: Deck, old: str, new: str) -> list[Edit]:
     if new == old:
         return []
     mentions = [name for statement in deck.statements for name in syntax.names_in(statement)]
-    if new in (*deck.columns, *deck.variables, *CONSTANTS, *KEYWORDS):
+    taken = {*deck.columns, *deck.variables, *CONSTANTS, *KEYWORDS} - {old}
+    if folded(new) in map(folded, taken):
         raise InputError(f"The name {new} is taken.", "Choose another.")
     edits = {}
     for name in mentions:
@@ -112,7 +114,7 @@ def rename(deck: Deck, old: str, new: str) -> list[Edit]:
             # Brackets round a name widen its span.
             tokens = tokenize(deck.program.source(name.span))
             word = next(token for token in tokens if token.kind == "name")
-            subscript = "_i" if read_name(word.text) != old else ""
+            subscript = "_i" if folded(read_name(word.text)) != folded(old) else ""
             start = name.span.start + word.span.start
             edits[start] = Edit(start, start + len(word.text), spell_name(new + subscript))
     return list(edits.values())

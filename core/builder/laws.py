@@ -26,8 +26,7 @@ _FOR_KIND = {"binary": "Bernoulli", "count": "Poisson", "ordered": "OrderedLogis
 def choices(for_data: bool) -> list[Form]:
     """The distributions that a card offers. An improper one cannot have produced any data."""
     names = [name for name, family in FAMILIES.items() if family.proper or not for_data]
-    every = FORMS
-    return [every[name] for name in (*names, *(_ONLY_FOR_DATA if for_data else ()))]
+    return [FORMS[name] for name in (*names, *(_ONLY_FOR_DATA if for_data else ()))]
 
 
 def choose_law(deck: Deck, card: Card, name: str, table: Table | None) -> list[Edit]:

@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import Any
 
-from core.errors import InputError
 from core.fit import Fit
 from core.model import Model
 
@@ -19,13 +18,10 @@ class Answers:
         self._rstar: bool = arguments.rstar
 
     def check_against(self, model: Model) -> None:
-        from core.language.questions import expression
+        if self._queries or self._predictions:
+            from core.analysis.records import check_before_fitting
 
-        for query in self._queries:
-            try:
-                expression(model, query)
-            except InputError as error:
-                raise InputError(error.cause, error.mend, place=f"--query {query!r}") from None
+            check_before_fitting(model, self._queries, self._predictions)
 
     def added_to(self, questions: Mapping[str, Any]) -> Mapping[str, Any]:
         """A project's questions, with these among them."""

@@ -21,6 +21,7 @@ from core.examples import examples
 from core.files.project import ENDING, Project, open_project
 from core.language import build_model
 from core.model import Model
+from core.names import Spellings
 from core.opening import example_project, open_model
 from core.running import fit_model
 from core.settings import Settings
@@ -36,6 +37,8 @@ def fit(arguments: Namespace, painter: Painter) -> None:
     gc.freeze()  # the modules last for good, so no collection during the run need look at them
     model = _model(project, arguments.model)
     results.check_against(model)
+    if settings.init or settings.grid:
+        settings = _as_spelt_in(model, settings)
     if choose(model, settings).engine.has_chains:
         kernels.load()
         gc.freeze()
@@ -138,6 +141,12 @@ def _settings(base: Settings, arguments: Namespace) -> Settings:
                 f"Leave it out, or use --engine {engine}.",
             )
     return settings
+
+
+def _as_spelt_in(model: Model, settings: Settings) -> Settings:
+    spelt = Spellings(name for each in model.quantities for name in (each.name, each.variable))
+    init = {spelt(name): start for name, start in settings.init.items()}
+    return replace(settings, init=init, grid={spelt(n): axis for n, axis in settings.grid.items()})
 
 
 def _print_reading_notes(project: Project) -> None:

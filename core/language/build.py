@@ -35,7 +35,7 @@ _KEEP_WHOLE = ("add", "subtract", "multiply", "negate", "minimum", "maximum", "w
 def build_model(text: str, table: Table | None = None) -> Model:
     """Raises InputError, with a place in the text, for any mistake in the model or its data."""
     started = time.perf_counter()
-    program = parse(text)
+    program = parse(text, table.names if table is not None else ())
     if not any(isinstance(statement, syntax.Draw) for statement in program.statements):
         raise InputError(
             "The model has no line with ~.",

@@ -31,8 +31,8 @@ _DEEPEST = 2 * limits.MODEL_NESTING  # an operation and the brackets around it a
 class LineReader:
     """Reads its line once, as a statement or as a query."""
 
-    def __init__(self, line: list[Token]) -> None:
-        self.line = line
+    def __init__(self, line: list[Token], spelt: Callable[[str], str]) -> None:
+        self.line, self.spelt = line, spelt
         self.kinds = [*(token.kind for token in line), "end"]
         self.at = 0
         self.depth = 0
@@ -158,7 +158,7 @@ class LineReader:
     def _name(self) -> Name:
         _, text, span = self.line[self.at]
         self.at += 1
-        return Name(read_name(text), span)
+        return Name(self.spelt(read_name(text)), span)
 
     def _listed(self, read: Callable[[], T], closer: str) -> tuple[T, ...]:
         items = [read()]

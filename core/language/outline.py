@@ -15,6 +15,7 @@ from core.language.printing import notation
 from core.language.spellings import parts
 from core.language.subscripts import ROW, without_subscripts
 from core.language.syntax import Call, Expression, Name, Program
+from core.names import Spellings
 
 ANY_ROWS = -1  # the length of `row` until something shows which rows are meant
 
@@ -46,6 +47,10 @@ class Outline:
 
     def with_role(self, role: str) -> list[Line]:
         return [line for line in self.lines if line.role == role]
+
+    def spellings(self) -> Spellings:
+        """For names typed after the model was built."""
+        return Spellings([*self.declared, *sorted(self.columns)])
 
     def is_known(self, name: str) -> bool:
         return name in self.declared or name in self.columns or name in CONSTANTS or name == ROW

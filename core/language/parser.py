@@ -15,6 +15,7 @@ from core.language.grammar import LineReader
 from core.language.misparse import check_line
 from core.language.syntax import Expression, Program
 from core.language.tokens import Token, split_statements, tokenize
+from core.names import Spellings
 
 T = TypeVar("T")
 _INDEXED = re.compile(r"(?<![\w.])[\w.]+\[[^\[\]]*\]")
@@ -22,17 +23,20 @@ _MOST_ERRORS = 100
 _DEPENDS_ON_CONTEXT = frozenset({"keep", "levels", "censored", "T", "<-", "←", "²", "-", "−", "–"})
 
 
-def parse(text: str) -> Program:
+def parse(text: str, columns: tuple[str, ...] = ()) -> Program:
     """Raises InputError at the first line that cannot be read."""
-    program = parse_leniently(text)
+    program = parse_leniently(text, columns)
     if program.errors:
         raise program.errors[0].with_traceback(None)
     return program
 
 
 @lru_cache(maxsize=4)
-def parse_leniently(text: str) -> Program:
-    """The lines that can be read, with an error for each of the others."""
+def parse_leniently(text: str, columns: tuple[str, ...] = ()) -> Program:
+    """The lines that can be read, with an error for each of the others.
+
+    A name with several Unicode forms takes the one in `columns`, or else the first in the text.
+    """
     if len(text) > limits.MODEL_CHARACTERS:
         return Program(text, (), (), (_too_long(text),))
     tokens = list(tokenize(text))
@@ -41,11 +45,12 @@ def parse_leniently(text: str) -> Program:
         for token in tokens
         if token.kind == "comment"
     )
+    spelt = str if "".join((text, *columns)).isascii() else Spellings(columns)
     statements, errors = [], []
     for line in split_statements([token for token in tokens if token.kind != "comment"]):
         checkpoint()
         try:
-            statements.append(_parse_line(line, LineReader.statement))
+            statements.append(_parse_line(line, LineReader.statement, spelt))
         except InputError as error:
             errors.append(error)
             if len(errors) == _MOST_ERRORS:  # this is no model, so reading on only takes time
@@ -53,7 +58,9 @@ def parse_leniently(text: str) -> Program:
     return Program(text, tuple(statements), comments, tuple(errors))
 
 
-def parse_expression(text: str, results: Container[str] = ()) -> Expression:
+def parse_expression(
+    text: str, results: Container[str] = (), spelt: Callable[[str], str] = str
+) -> Expression:
     """Any of `results`, such as `a[BIG STONE]`, is read as one name just as a Fit prints it."""
     if len(text) > limits.MODEL_CHARACTERS:
         raise _too_long(text)
@@ -65,7 +72,7 @@ def parse_expression(text: str, results: Container[str] = ()) -> Expression:
     ]
     if not line:
         raise InputError("The expression is empty.", "Type one, such as p < 0.5.")
-    return _parse_line([Token("query", "", line[0].span), *line], LineReader.query)
+    return _parse_line([Token("query", "", line[0].span), *line], LineReader.query, spelt)
 
 
 def _too_long(text: str) -> Refusal:
@@ -76,10 +83,13 @@ def _too_long(text: str) -> Refusal:
     )
 
 
-def _parse_line(line: list[Token], read: Callable[[LineReader], T]) -> T:
+def _parse_line(
+    line: list[Token], read: Callable[[LineReader], T], spelt: Callable[[str], str]
+) -> T:
     is_plain = _DEPENDS_ON_CONTEXT.isdisjoint([token.text for token in line])
     try:
-        return read(LineReader(line if is_plain else [*_in_context(_with_hyphens_joined(line))]))
+        tokens = line if is_plain else [*_in_context(_with_hyphens_joined(line))]
+        return read(LineReader(tokens, spelt))
     except InputError:
         check_line(line)
         raise

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from core.data.cells import TRUTH
 from core.data.table import Column, Table
 from core.graph import Dim
+from core.names import folded
 from core.wording import number_text
 
 Positions = NDArray[np.intp]
@@ -139,7 +140,7 @@ def label_number(label: str) -> float | None:
 
 def plain_label(label: str) -> str:
     number = label_number(label)
-    return label if number is None else number_text(number)
+    return folded(label) if number is None else number_text(number)
 
 
 def categories(column: Column) -> tuple[Sequence[str], Positions]:

@@ -21,13 +21,14 @@ from core.language.printing import notation
 from core.language.subscripts import ROW
 from core.language.syntax import Call, Expression, Index, Name
 from core.model import Model, Result
+from core.names import Spellings
 from core.wording import listed, nearest
 
 
 def expression(model: Model, text: str) -> Result:
     """An expression in the model's names: a scalar, or a value for each level or each used row."""
     asker = _Asker(model)
-    tree = canonical_expression(parse_expression(text, asker.results))
+    tree = canonical_expression(parse_expression(text, asker.results, asker.outline.spellings()))
     place = asker.place_for(tree)
     node = asker.node(tree, place)
     if place is not None and not isinstance(place, Levels):
@@ -41,7 +42,8 @@ def expression(model: Model, text: str) -> Result:
 def expression_over(quantities: Sequence[Quantity], text: str) -> tuple[Node, dict[Node, int]]:
     """For draws with no model: a scalar node, and the column that each of its variables reads."""
     reader = _ColumnReader({quantity.name: at for at, quantity in enumerate(quantities)})
-    tree = canonical_expression(parse_expression(text, reader.columns))
+    spelt = Spellings(quantity.variable for quantity in quantities)
+    tree = canonical_expression(parse_expression(text, reader.columns, spelt))
     node = reader.finite(reader.numeric(tree, None), tree, None)
     return node, {variable: reader.columns[name] for name, variable in reader.variables.items()}
 

@@ -16,6 +16,7 @@ from core.diagnostics.selection import selection_of
 from core.diagnostics.summary import LOG_DENSITY, log_densities
 from core.errors import InputError, Refusal
 from core.fit import Fit
+from core.names import Spellings
 from core.plots.figure import Figure
 from core.plots.request import PlotRequest
 from core.wording import did_you_mean
@@ -259,7 +260,7 @@ def default_names(fit: Fit, most: int) -> list[str]:
 def find_names(fit: Fit, wanted: Sequence[str]) -> list[str]:
     """The quantities that these names stand for: a group's name stands for all its levels."""
     found = []
-    for name in wanted:
+    for name in map(Spellings([*fit.names, *(each.variable for each in fit.quantities)]), wanted):
         if name in fit.columns or (name == LOG_DENSITY.name and log_densities(fit)):
             found.append(name)
         elif levels := [each.name for each in fit.quantities if each.variable == name]:

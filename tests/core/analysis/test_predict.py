@@ -147,6 +147,27 @@ def test_an_unseen_level_comes_from_its_groups_distribution(effects):
     assert abs(np.corrcoef(both[:, 0], both[:, 2])[0, 1]) < 0.07
 
 
+def test_a_mistyped_level_is_not_taken_for_a_new_one():
+    text = "y ~ Normal(a[g], 1)\na[g] ~ Normal(0, 2)"
+    fit = pinned(text, GROUPED | {"g": ["AITKIN", "AITKIN", "site 1", "site 1"]}, a=3)
+    for slip in ("aitkin", "AITKN"):
+        with pytest.raises(InputError, match=r"Did you mean AITKIN\? .* g=\(a new one\)"):
+            predict(fit, f"g={slip}")
+    for new in ("site 12", "CARVER", "(a new one)"):
+        assert predict(fit, f"g={new}").expected.sd == pytest.approx(2, abs=0.2)
+    [note] = forecast(fit, Table.of({"g": ["AITKN", "site 2"]})).notes
+    assert note.endswith("distribution. Is AITKN meant to be AITKIN?")
+
+
+def test_an_outcome_that_lacks_an_input_is_said_to_be_left_out():
+    text = "y ~ Normal(b * x, 1)\nw ~ Normal(b * z, 1)\nb ~ Normal(0, 2)"
+    fit = pinned(text, {name: [1.0, 2.0] for name in "ywxz"}, b=3)
+    [some, both] = predictions_record(fit, ["z=2", "x=1, z=2"])
+    assert (some["name"], some["expected"]["mean"]) == ("w", 6)
+    assert some["notes"] == ["y is not predicted. The new data give no value for x. Add one."]
+    assert "notes" not in both and [other["name"] for other in both["others"]] == ["w"]
+
+
 def test_a_new_level_is_placed_by_what_is_known_about_it():
     text = "y ~ Normal(a[g], 1)\na[g] ~ Normal(b * U, 0.1)\nU = u - mean(u)\nb ~ Normal(0, 9)"
     fit = pinned(text, GROUPED | {"u": [1.5, 1.5, 4.5, 4.5]}, a=7, b=2)
