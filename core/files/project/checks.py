@@ -45,4 +45,7 @@ def array(value: Any, kinds: str, *shape: int | None) -> NDArray[Any]:
 
 
 def floats(value: Any, *shape: int | None) -> NDArray[np.float64]:
-    return array(value, "f", *shape).astype(np.float64, copy=False)
+    found = array(value, "f", *shape)
+    if found.dtype != np.float64:
+        raise Damaged("an array in it has the wrong type or size")
+    return found

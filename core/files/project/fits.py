@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -49,7 +49,9 @@ def describe_fit(fit: Fit, tables: Mapping[Table | None, int]) -> Record:
         "run": fit.key,
         "model": fit.model and {"text": fit.model.text, "table": tables.get(fit.model.table)},
         "settings": describe_settings(fit.settings),
-        "quantities": [vars(quantity) for quantity in fit.quantities],
+        "quantities": [
+            {key: getattr(q, key) for key in Quantity.__dataclass_fields__} for q in fit.quantities
+        ],
         "chains": [vars(chain) for chain in fit.chains],
         "is_markov": fit.is_markov,
         "marginals": {name: marginal.to_record() for name, marginal in fit.marginals.items()},
@@ -73,6 +75,7 @@ class FitReader:
         self._keys: defaultdict[str, str] = defaultdict(lambda: uuid4().hex)
 
     def read(self, record: Record) -> Fit:
+        from core.files.project.details import has_sound_details
         from core.marginals import Marginal
 
         quantities = tuple(map(_quantity_from, items(record["quantities"], dict)))
@@ -86,7 +89,7 @@ class FitReader:
             # Such a model would take the wrong columns of the draws.
             model = None
             notes += ("Its model no longer matches these draws, so they stand without one.",)
-        return Fit(
+        fit = Fit(
             engine=expect(record["engine"], str),
             quantities=quantities,
             chains=chains,
@@ -103,6 +106,10 @@ class FitReader:
             sample_seconds=expect(record["sample_seconds"], float),
             key=self._keys[expect(record["run"], str)],
         )
+        if has_sound_details(fit):
+            return fit
+        note = "What its engine kept no longer matches these draws, so they stand alone."
+        return replace(fit, model=None, marginals={}, details={}, notes=(*notes, note))
 
     def _model(self, record: Record) -> Model | None:
         from core.language import build_model

@@ -217,6 +217,28 @@ def test_draws_outlive_a_model_that_no_longer_matches_them(project, tmp_path, te
     assert fit.model is None and fit.total_draws == 10 and "no longer" in fit.notes[-1]
 
 
+@pytest.mark.parametrize(
+    ("engine", "details"),
+    [
+        ("grid", {"masses": np.full((4, 5), 0.05)}),
+        ("grid", {"masses": np.full((5, 5), np.nan)}),
+        ("grid", {"found": [True]}),
+        ("quap", {"axes": np.eye(3)}),
+        ("quap", {"names": ["a[a]", "b"]}),
+        ("quap", {"path": np.empty((0, 2))}),
+        ("exact", {"updates": [{"name": "a[a]"}]}),
+        ("exact", {"selection": {"drop": "all", "without": []}}),
+    ],
+    ids=range(8),
+)
+def test_draws_outlive_details_of_the_wrong_shape(project, tmp_path, engine, details):
+    fit = fit_model(project.fit.model, Settings(engine, draws=9, seed=1, grid_points=5))
+    assert reopened(Project(fit=fit), tmp_path).fit.model
+    back = reopened(Project(fit=replace(fit, details=fit.details | details)), tmp_path).fit
+    assert back.model is None and not back.details and "no longer" in back.notes[-1]
+    assert_array_equal(back.matrix(), fit.matrix())
+
+
 def test_a_cut_file_or_a_changed_byte_never_opens_as_something_else(project, tmp_path):
     path, refused = tmp_path / "work.chainwatch", 0
     save_project(path, project)
