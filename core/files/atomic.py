@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,15 +12,19 @@ from uuid import uuid4
 
 from core.errors import InputError
 
+_DRAFT = ".chainwatch-draft-"
+_OWN_SILENCE, _ANY_SILENCE = 5, 3_600  # seconds after which a draft counts as abandoned
+
 
 @contextmanager
 def atomic_path(path: Path | str) -> Iterator[Path]:
     """Yield a new, empty file with the same ending, which takes the place of `path` on success."""
     target = Path(os.path.realpath(path))  # a link keeps pointing at the file
-    draft = target.with_name(f".{target.stem[:40]}-{uuid4().hex[:8]}{target.suffix}")
+    draft = target.with_name(f"{_DRAFT}{_tag(target)}-{uuid4().hex[:8]}{target.suffix}")
     try:
         _check_replaceable(target, str(path))
         draft.touch(exist_ok=False)
+        _remove_abandoned(draft, target)
         if target.exists():
             shutil.copymode(target, draft)  # first, so that a private file is never readable
         yield draft
@@ -44,6 +49,20 @@ def write_bytes(path: Path | str, content: bytes) -> None:
 
 def write_text(path: Path | str, text: str) -> None:
     write_bytes(path, text.encode("utf-8", errors="replace"))
+
+
+def _tag(target: Path) -> str:
+    return f"{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def _remove_abandoned(draft: Path, target: Path) -> None:
+    """A killed save leaves its draft. Times come from the folder, whose clock may not be ours."""
+    now = draft.stat().st_mtime
+    with suppress(OSError):
+        for other in draft.parent.glob(f"{_DRAFT}*"):
+            is_own = other.name.startswith(_DRAFT + _tag(target))
+            if now - other.stat().st_mtime > (_OWN_SILENCE if is_own else _ANY_SILENCE):
+                other.unlink()
 
 
 def _check_replaceable(target: Path, place: str) -> None:

@@ -1,6 +1,7 @@
 import errno
 import os
 import sys
+import time
 
 import pytest
 
@@ -32,3 +33,18 @@ def test_a_link_and_a_private_mode_are_kept(tmp_path):
     write_text(link, "new")
     assert link.is_symlink() and path.read_text() == "new"
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "age", "is_removed"),
+    [("a.svg", 60, True), ("a.svg", -60, False), ("b.svg", 60, False), ("b.svg", 4_000, True)],
+)
+def test_a_later_save_removes_a_killed_ones_draft_but_no_live_one(tmp_path, name, age, is_removed):
+    with atomic_path(tmp_path / name) as draft:
+        pass
+    users = tmp_path / ".a-0123abcd.svg"
+    for path in (draft, users):
+        path.touch()
+        os.utime(path, (time.time() - age,) * 2)
+    write_text(tmp_path / "a.svg", "new")
+    assert draft.exists() != is_removed and users.exists()
