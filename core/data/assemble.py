@@ -72,7 +72,7 @@ def collect(blocks: Iterable[Block], width: int, name: str) -> Body:
             lines.append(block.lines)
             short_lines.extend(block.short_lines)
             for column, cells in zip(pieces, block.columns, strict=True):
-                column.append("\0".join(cells))
+                column.append(cells)
     pieces.reverse()  # so that each column's pieces are freed as it is joined
     return Body(["\0".join(pieces.pop()) for _ in range(width)], np.concatenate(lines), short_lines)
 

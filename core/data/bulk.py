@@ -1,29 +1,41 @@
 """The body of a large, regular CSV file through pandas' parser, which is several times quicker.
 
 This decides nothing. The first rows have been read in the ordinary way, and pandas is asked only
-for the columns that they show to be bare numbers; any surprise sends the file the ordinary way.
+for the columns that they show to be bare numbers. A word among those sends its stretch of that
+column the ordinary way, and any other surprise the whole file.
 """
 
 from __future__ import annotations
 
+import os
 import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.data import numbers
-from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, clean, interpret_column
+from core.data import delimited, numbers
+from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, PartlyRead, clean, interpret_column
 from core.data.reading import Mark, Reading
 from core.data.rows import Row, is_comment
 from core.data.table import Column, Layout
-from core.data.text import opened
+from core.data.text import opened, plain_lines
+from core.errors import InputError
 
 _NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?") for mark in ".,"}
 _FEW_WORDS = 10_000
 _BYTES_AT_A_TIME = 500_000
+_STRETCH = 2_000_000  # bytes that pandas parses in one call
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
@@ -54,52 +66,117 @@ def read_body(
     mark = marks.pop() if len(marks) == 1 else None
     if mark is None or mark == delimiter:
         return None
-    dtypes = [_dtype(sample, mark) for sample in samples]
-    bare = {at for at, dtype in enumerate(dtypes) if dtype == "float64"}
+    dtypes = {at: dtype for at, cells in enumerate(samples) if (dtype := _dtype(cells, mark))}
+    stretches = partial(_stretches, path, head[0].line, len(samples))
     try:
-        frame = pandas.read_csv(
-            path,
-            sep=delimiter,
-            header=None,
-            skiprows=head[0].line - 1,
-            dtype=dict(enumerate(dtypes)),
-            decimal=mark,
-            keep_default_na=False,
-            na_values={at: list(MISSING_ANYWHERE) for at in bare},
-            skipinitialspace=True,
-            compression=None,
-        )
-    except ValueError:
-        return None
-    if frame.shape != (rows, len(samples)):
+        parsed, unread = _parse(stretches(), delimiter, mark, dtypes, rows, len(samples))
+        texts = _texts(stretches(), delimiter, unread, len(samples)) if unread else {}
+    except (ValueError, InputError):
         return None
     columns: list[Cells] = []
     is_blank = np.ones(rows, dtype=bool)
-    for at, sign in enumerate(shown):
+    for at, values in enumerate(parsed):
         checkpoint()
-        if at in bare:
-            values = frame[at].to_numpy(copy=True)
-            columns.append(Column("", values, decimal=sign))
+        if at in texts:
+            if texts[at].count("\0") != rows - 1:  # a row was blank, or a comment
+                return None
+            columns.append(PartlyRead(texts[at], values, mark))
+            is_blank[:] = False
+            delimiters -= texts.pop(at).count(delimiter)
+        elif at not in dtypes:
+            columns.append(Column("", values, decimal=shown[at]))
             is_blank &= np.isnan(values)
-            continue
-        codes, distinct = pandas.factorize(frame[at])
-        words = distinct.tolist()
-        if codes.min() < 0 or not all(isinstance(word, str) for word in words):
-            return None
-        if at == 0 and any(is_comment([word]) for word in words):
-            return None
-        columns.append(_from_words(words, codes, reading))
-        is_blank &= np.array([not word.strip() for word in words])[codes]
-        delimiters -= int(np.bincount(codes) @ [word.count(delimiter) for word in words])
+        else:
+            codes, distinct = pandas.factorize(values)
+            words = distinct.tolist()
+            if codes.min() < 0 or not all(isinstance(word, str) for word in words):
+                return None
+            if at == 0 and any(is_comment([word]) for word in words):
+                return None
+            columns.append(_from_words(words, codes, reading))
+            is_blank &= np.array([not word.strip() for word in words])[codes]
+            delimiters -= int(np.bincount(codes) @ [word.count(delimiter) for word in words])
     is_regular = delimiters == rows * (len(samples) - 1) and not is_blank.any()
     return columns if is_regular else None
 
 
-def _dtype(sample: tuple[str, ...], mark: Mark) -> str:
+def _stretches(path: Path, first_line: int, width: int) -> Iterator[bytes]:
+    """Of whole lines. pandas spends time on each column of each, so a wide file's are longer."""
+    with opened(path) as file:
+        for _ in range(first_line - 1):
+            file.readline()
+        while stretch := file.read(_STRETCH * (1 + width // 50)) + file.readline():
+            checkpoint()
+            yield stretch
+
+
+def _parse(
+    stretches: Iterator[bytes],
+    delimiter: str,
+    mark: Mark,
+    dtypes: dict[int, str],
+    rows: int,
+    width: int,
+) -> tuple[list[NDArray[Any]], set[int]]:
+    """Each column, and those of the numeric ones that have a stretch left unread, as NaN."""
+    import pandas
+
+    parse = partial(
+        pandas.read_csv,
+        sep=delimiter,
+        header=None,
+        dtype=dtypes,
+        decimal=mark,
+        keep_default_na=False,
+        na_values={at: list(MISSING_ANYWHERE) for at in range(width) if at not in dtypes},
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    columns = [np.empty(rows, object if at in dtypes else np.float64) for at in range(width)]
+    unread, start = set(), 0
+    for frame in _in_threads(parse, map(BytesIO, stretches)):
+        for at, (column, (_, part)) in enumerate(zip(columns, frame.items(), strict=True)):
+            values = part.to_numpy()
+            if at not in dtypes and not _are_exact_numbers(values):
+                unread.add(at)
+                values = np.nan
+            column[start : start + len(frame)] = values
+        start += len(frame)
+    if start != rows:
+        raise ValueError("a row is not one line")
+    return columns, unread
+
+
+def _are_exact_numbers(values: NDArray[Any]) -> bool:
+    return values.dtype.kind == "f" or (values.dtype.kind == "i" and values.max() < 2**53)
+
+
+def _in_threads(work: Callable[[BytesIO], Any], inputs: Iterator[BytesIO]) -> Iterator[Any]:
+    """Unlike `Executor.map`, this holds only a few of the inputs at a time."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        waiting = deque(pool.submit(work, each) for each in islice(inputs, _THREADS))
+        while waiting:
+            waiting.extend(pool.submit(work, each) for each in islice(inputs, 1))
+            yield waiting.popleft().result()
+
+
+def _texts(
+    stretches: Iterator[bytes], delimiter: str, wanted: set[int], width: int
+) -> dict[int, str]:
+    pieces: dict[int, list[str]] = {at: [] for at in wanted}
+    for stretch in stretches:
+        for block in delimited.blocks(plain_lines(stretch.decode()), delimiter, "", 1, width):
+            for at in wanted if len(block.lines) else ():
+                pieces[at].append(block.columns[at])
+    return {at: "\0".join(pieces.pop(at)) for at in wanted}
+
+
+def _dtype(sample: tuple[str, ...], mark: Mark) -> str | None:
+    """None for bare numbers."""
     known = {cell for cell in sample if cell not in MISSING_ANYWHERE}
     is_identifier = any(cell.isdecimal() and len(cell) > 15 for cell in known)
     if known and all(map(_NUMBER[mark].fullmatch, known)) and not is_identifier:
-        return "float64"
+        return None
     # Categories are quicker than objects, but pandas converts those that look like values.
     has_values = any(numbers.is_number(cell) or cell.lower() in TRUTH for cell in known)
     return "object" if has_values or 2 * len(known) > len(sample) else "category"

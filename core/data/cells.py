@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
+from typing import Self
 
 import numpy as np
 from fastnumbers import try_array
@@ -42,6 +43,18 @@ Cells = str | Column
 """A column's text or, where none was kept or it has been read already, the column."""
 
 
+class PartlyRead(str):
+    """A column's text, with the numbers in it that have been read under `mark`; NaN elsewhere."""
+
+    values: NDArray[np.float64]
+    mark: Mark
+
+    def __new__(cls, cells: str, values: NDArray[np.float64], mark: Mark) -> Self:
+        self = super().__new__(cls, cells)
+        self.values, self.mark = values, mark
+        return self
+
+
 def interpret(cells: Mapping[str, Cells], reading: Reading, layout: Layout) -> tuple[Column, ...]:
     marks = marks_shown(cells.values())
     return tuple(
@@ -64,7 +77,7 @@ def interpret_column(
     else:
         text = written(cells)
         as_numbers = None if kind == "text" else _as_numbers(name, text, reading, layout, marks)
-        column = as_numbers or _as_text(name, text, reading)
+        column = replace(as_numbers or _as_text(name, text, reading), cells=str(text))
     if name in layout.repeated and kind is None:
         kind = "text" if column.is_text else "number"
         option = f"--column {shlex.quote(f'{name}={kind}')}"
@@ -137,7 +150,7 @@ def _as_text(name: str, cells: str, reading: Reading) -> Column:
     labels = tuple(sorted(set(words) - MISSING_ANYWHERE - set(reading.missing)))
     position = {label: code for code, label in enumerate(labels)}
     values = np.array([position.get(word, math.nan) for word in words], dtype=np.float64)
-    return Column(name, values[codes], labels, cells=cells)
+    return Column(name, values[codes], labels)
 
 
 def _encode(cells: list[str], seen: defaultdict[str, int]) -> NDArray[np.int32]:
@@ -169,7 +182,7 @@ def _as_numbers(
             values[rows] = np.nan
             bare = list(dict.fromkeys(clean(items[row]) for row in rows))
             doubt = _stray_doubt(name, bare, rows, "percentage")
-            return Column(name, values, None, False, numbers.mark_shown(cells), doubt, cells)
+            return Column(name, values, None, False, numbers.mark_shown(cells), doubt)
     # Among measurements, T is a trace and `no` a slip; and beside 45, 45% is anyone's guess.
     for is_odd, fitting in ((is_truth, (0, 1)), (is_percent, (0,))):
         if is_odd.any() and not _holds_only(np.delete(values, odd_rows[is_odd[codes]]), fitting):
@@ -187,7 +200,7 @@ def _as_numbers(
     elif not forced and _are_long_identifiers(cells, values):
         return None
     decimal = mark if mark in cells and not doubt else numbers.mark_shown(cells)
-    return Column(name, values, None, bool(0 < truths == known), decimal, doubt, cells)
+    return Column(name, values, None, bool(0 < truths == known), decimal, doubt)
 
 
 def _is_plainly_text(cells: str, reading: Reading) -> bool:
@@ -205,8 +218,14 @@ def _plain_numbers(
 ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.int32], list[str]]:
     """The values of bare numbers; and the other rows, with their places in a list of words."""
     seen: defaultdict[str, int] = defaultdict(count().__next__)
-    values, codes = [], []
+    values, codes = [], [np.empty(0, np.int32)]
+    ahead = cells.values if isinstance(cells, PartlyRead) and cells.mark == mark else None
     for piece in pieces(cells):
+        if ahead is not None:
+            read, ahead = np.split(ahead, [piece.count("\0") + 1])
+            if not np.isnan(read).any():
+                values.append(read)
+                continue
         pointed = piece if mark == "." else piece.replace(".", "?").replace(",", ".")
         items = pointed.split("\0")
         values.append(try_array(items, dtype=np.float64, on_fail=math.nan))

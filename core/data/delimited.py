@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.data.numbers import is_number
 from core.data.reading import DELIMITERS
@@ -17,6 +19,7 @@ from core.errors import InputError
 NO_DELIMITER = "\x1f"  # stands in where each line is one cell
 _BLOCK = 100_000  # characters cut at a time: they stay in the cache, and other threads get a turn
 _END = "\0"  # fed in as a last line, to show up a quote that is never closed
+_BLANK_CELL = re.compile(r"\0\s*\0")
 
 
 class OpenQuote(InputError):
@@ -82,7 +85,7 @@ def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) ->
         end = text.find("\n", start + size) + 1 or len(text)
         piece = text[start:end]
         if columns := _split_evenly(piece, delimiter, width):
-            block = Block(np.arange(line, line + len(columns[0])), columns)
+            block = Block(np.arange(line, line + columns[0].count("\0") + 1), columns)
         else:
             try:
                 block = block_of(rows(piece, delimiter, name, line), width, name)
@@ -93,12 +96,13 @@ def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) ->
                 continue
         yield block
         start, size = end, max(_BLOCK, 500 * width)
-        line += len(columns[0]) if columns else piece.count("\n")
+        line += len(block.lines) if columns else piece.count("\n")
 
 
-def _split_evenly(piece: str, delimiter: str, width: int) -> list[list[str]] | None:
+def _split_evenly(piece: str, delimiter: str, width: int) -> list[str] | None:
     """Several times quicker than `csv`, for lines that need none of its care; otherwise None."""
-    if delimiter == " " or any(mark in piece and f"\n{mark}" in f"\n{piece}" for mark in "#`"):
+    has_comments = any(mark in piece and f"\n{mark}" in f"\n{piece}" for mark in "#`")
+    if has_comments or delimiter == " " or not delimiter.isascii():
         return None
     delimiter = delimiter or NO_DELIMITER
     if '"' in piece:
@@ -108,15 +112,29 @@ def _split_evenly(piece: str, delimiter: str, width: int) -> list[list[str]] | N
         if delimiter in inside or "\n" in inside or 2 * openings != len(parts) - 1:
             return None
         piece = "".join(parts)
-    lines = piece.count("\n") + (not piece.endswith("\n"))
-    cells = piece.removesuffix("\n").replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
-    step = width + 1
-    if len(cells) != lines * step - 1 or cells[width::step].count("\n") != lines - 1:
+    piece = piece.removesuffix("\n") + "\n"
+    raw = np.frombuffer(piece.encode(errors="surrogatepass"), np.uint8)
+    is_line_end = raw == ord("\n")
+    ends = np.flatnonzero(is_line_end | (raw == ord(delimiter)))
+    lines = np.count_nonzero(is_line_end)
+    if len(ends) != lines * width or not is_line_end[ends[width - 1 :: width]].all():
         return None
-    columns = [cells[column::step] for column in range(width)]
-    if not all(map(str.strip, columns[0])) and any(map(is_blank, zip(*columns, strict=True))):
+    columns = _by_column(raw, ends, width)
+    may_be_blank = _BLANK_CELL.search(f"\0{columns[0]}\0")
+    if may_be_blank and any(is_blank(line.split(delimiter)) for line in piece.splitlines()):
         return None
     return columns
+
+
+def _by_column(raw: NDArray[np.uint8], ends: NDArray[np.intp], width: int) -> list[str]:
+    """Cells end at `ends`, row after row. They are reordered as bytes, with no string for each."""
+    sizes = np.diff(ends, prepend=-1).reshape(-1, width).T.ravel()
+    new_ends = np.cumsum(sizes) - 1
+    moves = ends.reshape(-1, width).T.ravel() - new_ends
+    moved = raw[np.repeat(moves, sizes) + np.arange(len(raw))]
+    moved[new_ends] = 0
+    moved[new_ends.reshape(width, -1)[:, -1]] = ord("\n")
+    return moved[:-1].tobytes().decode(errors="surrogatepass").split("\n")
 
 
 def _agreement(found: list[list[str]], delimiter: str) -> float:

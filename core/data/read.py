@@ -61,7 +61,7 @@ def _cut_in_bulk(path: Path, reading: Reading) -> Cut | None:
         if not BULK_BYTES <= path.stat().st_size <= limits.TABLE_BYTES:
             return None
         opening = file.read(_OPENING_BYTES) + file.readline(_OPENING_BYTES)
-    if not opening.endswith(b"\n"):
+    if not opening.endswith(b"\n") or opening.count(b"\r") != opening.count(b"\r\n"):
         return None
     try:
         text = decode(opening, path.name)

@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 class Block(NamedTuple):
     lines: NDArray[np.int64]
-    columns: Sequence[Sequence[str]]
+    columns: Sequence[str]  # each with a NUL between each two cells
     short_lines: Sequence[int] = ()  # these had too few cells
 
 
@@ -64,9 +64,10 @@ def block_of(rows: Iterable[Row], width: int, name: str) -> Block:
                 "the header row (--delimiter, --header-row).",
                 place=f"{name}, line {line}",
             )
-    columns = list(zip_longest(*(row.cells[:width] for row in kept), fillvalue=""))
+    cells_by_column = zip_longest(*(row.cells[:width] for row in kept), fillvalue="")
+    columns = ["\0".join(cells) for cells in cells_by_column]
     return Block(
         np.array([row.line for row in kept], dtype=np.int64),
-        columns + [("",) * len(kept)] * (width - len(columns)),
+        columns + ["\0" * (len(kept) - 1)] * (width - len(columns)),
         [row.line for row in kept if len(row.cells) < width],
     )

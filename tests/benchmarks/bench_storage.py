@@ -1,6 +1,7 @@
 """Reading tables, showing them, and saving and opening projects."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +39,11 @@ def bench_reading_csv():
             yield Measurement(name, ours / theirs, "x", under=2, note=f"{ours:.2f} s")
         with path.open("a") as file:
             file.write(",".join(["oops"] * 10) + "\n")
-        seconds = best_time(lambda: read_table(path), 1)
-        yield Measurement("The same with a stray word in every column", seconds, "s")
+        ours = best_time(lambda: read_table(path))
+        with warnings.catch_warnings(action="ignore"):
+            theirs = best_time(lambda: pandas.read_csv(path))
+        name = "The same with a stray word in every column"
+        yield Measurement(name, ours / theirs, "x", under=2, note=f"{ours:.2f} s")
         small = write_csv(Path(folder) / "small.csv", 10_000, ".3f", mixed=True)
         yield Measurement("CSV of 10,000 x 10", 1000 * best_time(lambda: read_table(small)), "ms")
 

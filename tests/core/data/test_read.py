@@ -315,20 +315,25 @@ LONG = "x,g,n,ok\n" + "".join(f"{n / 7!r},g{'ab'[n % 2]},{n},{n % 3 > 0}\n" for 
         (LONG.replace(",", ";").replace(".", ",").replace("\n", "\r\n"), True),
         (LONG.replace(",", ", ") + '1, "gb", 2, no\n', True),
         (LONG + "1,Total,2,\n", True),
-        (LONG + "oops,ga,1,True\n", False),
-        (LONG + '1,ga,"1,234",True\n', False),
+        (LONG + "oops,ga,1,True\n", True),
+        (LONG + '1,ga,"1,234",True\n', True),
+        (LONG + "-,ga,12345678901234567890,True\n", True),
+        (LONG.replace(",", ";").replace(".", ",") + "1.5;ga;True;True\n", True),
+        (LONG + "oops,ga,1,True\n,,,\n1,ga,1,True\n", False),
         (LONG + "1,ga\n", False),
         (LONG + ",,,\n1,ga,1,True\n", False),
         (LONG + "\n1,ga,1,True\n", False),
         (LONG + '1,"g\na",1,True\n', False),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_large_file_reads_exactly_as_a_small_one(read_bytes, monkeypatch, text, is_regular):
     reading = Reading(missing=("-999",))
     small = read_bytes(text, reading)
     bodies, read_body = [], bulk.read_body
     monkeypatch.setattr(read, "BULK_BYTES", 0)
+    monkeypatch.setattr(bulk, "_STRETCH", 3_000)
+    monkeypatch.setattr("core.data.cells._PIECE", 500)
     monkeypatch.setattr(bulk, "read_body", lambda *a: bodies.append(read_body(*a)) or bodies[0])
     large = read_bytes(text, reading)
     assert any(bodies) == is_regular
