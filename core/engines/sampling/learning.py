@@ -67,6 +67,17 @@ def from_slopes(
     return _from_whitened(metric, root, target.compiled.cost), change, excess
 
 
+def suits_matching(metric: Metric, draws: Array, slopes: Array) -> bool:
+    """Whether a leapfrog matched to a Normal will do better than the plain one.
+
+    For a Normal each slope is a multiple of its coordinate. Where one is far from that, the plain
+    leapfrog's shorter steps reach the tails better; but with many coordinates they are too short.
+    """
+    white, pulls = metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
+    explained = (white * pulls).sum(axis=0) ** 2 / ((white**2).sum(axis=0) * (pulls**2).sum(axis=0))
+    return bool(1 - explained.min() < 0.2 + len(explained) / 200)
+
+
 def from_draws(target: Target, metric: Metric, draws: Array) -> Metric:
     """The draws' own covariance, for a random walk, whose density may have no useful gradient."""
     white = metric.whiten(_centred(draws))

@@ -48,8 +48,9 @@ class NutsRun(ChainRun):
         return windows.fixed_plan(self.settings.warmup)
 
     def _first_step(self, walker: Walker) -> None:
-        # On a standard Normal the best step falls with the fourth root of the dimension.
-        log_step = math.log(1.2 if self.plan else 0.5) - 0.25 * math.log(self.target.size)
+        walker.matched = len(self.plan) > 1  # only if the warm-up can tell whether it suits
+        # The plain leapfrog's best step falls with the fourth root of the dimension.
+        log_step = 0 if walker.matched else math.log(0.5) - 0.25 * math.log(self.target.size)
         walker.set_step(log_step, self._acceptance if self.plan else 0)
 
     def _move(
@@ -59,8 +60,8 @@ class NutsRun(ChainRun):
         path = np.empty((2**depth, target.result_count + 1)) if record else _NO_ROWS
         chosen = advance(
             walker.rng, walker.handle.addresses, self.crew.stop, walker.point, walker.stepper,
-            *walker.metric.packed, target.size, target.compiled.output_size, depth, thin,
-            draws, stats, visited, path,
+            *walker.metric.packed, target.size, target.compiled.output_size, walker.matched,
+            depth, thin, draws, stats, visited, path,
         )  # fmt: skip
         if not record or self.crew.stop[0]:
             return None
@@ -83,8 +84,9 @@ class NutsRun(ChainRun):
             self.target, team[0].metric, draws, slopes, steps
         )
         log_step = mean_log_step(team)
+        matched = learning.suits_matching(metric, draws, slopes)
         for walker in team:
-            walker.metric = metric
+            walker.metric, walker.matched = metric, matched
             walker.set_step(log_step, self._acceptance)
         done = len(team[0].warmup)
         if self.settings.warmup is None and done == self.plan[-2] and done < _LONGEST_WARMUP:

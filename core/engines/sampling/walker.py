@@ -70,6 +70,7 @@ class Walker:
         self.rng, self.point, self.metric = rng, point, metric
         self.team = team  # chains that began at one peak adapt together
         self.stepper = np.zeros(layout.TARGET + 1)
+        self.matched = False  # whether NUTS's leapfrog is matched to a Normal
         self._widths = (target.result_count, figures)
         self.visited = Log(np.empty((0, target.size)))  # free coordinates, in this window only
         self.forget()
@@ -100,6 +101,7 @@ class Walker:
             "generator": {key: str(value) for key, value in generator["state"].items()},
             "metric": {key: getattr(self.metric, key) for key in Metric.__dataclass_fields__},
             "team": self.team,
+            "matched": self.matched,
             "visited": self.visited.rows,
         }
 
@@ -125,6 +127,7 @@ class Walker:
         point = array(record["point"], target.compiled.input_size)
         walker = cls(target, rng, point, metric, int(record["team"]), figures)
         walker.stepper = array(record["stepper"], layout.TARGET + 1)
+        walker.matched = bool(record.get("matched"))
         walker.visited = Log(array(record["visited"], len(record["visited"]), size))
         walker.warmup, walker.kept = (
             Phase(

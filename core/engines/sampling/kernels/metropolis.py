@@ -26,7 +26,7 @@ from core.engines.sampling.kernels.lanes import (
     transform,
     whole,
 )
-from core.engines.sampling.kernels.step_size import adapt
+from core.engines.sampling.kernels.step_size import LOG_LIMIT, adapt
 from core.fit import Array
 from core.graph.machine.assembly import LANES
 
@@ -112,7 +112,7 @@ def advance(
                 point, proposal, out, proposed_out = proposal, point, proposed_out, out
             stats[draw, layout.STEP_SIZE] = step
             if stepper[layout.TARGET] > 0:
-                adapt(stepper, min(ratio, 1.0))
+                adapt(stepper, min(ratio, 1.0), LOG_LIMIT)
                 step = math.exp(stepper[layout.LOG_STEP])
 
         stats[draw, layout.LP] = out[report_at]

@@ -2,6 +2,11 @@
 
 Momenta and gradients are kept in whitened coordinates, where the mass matrix is the identity. The
 U-turn test is the generalised one, applied also across the seam between two subtrees.
+
+There are two departures. A pair of neighbouring points is never tested, since it turns at every
+peak of a one-dimensional path and so ends it early. And the leapfrog may be matched to a Normal:
+its drift is shortened and its kick lengthened by one factor, which keeps it reversible and
+volume-preserving, and makes each step an exact rotation if the posterior is a standard Normal.
 """
 
 from __future__ import annotations
@@ -36,12 +41,13 @@ from core.engines.sampling.kernels.lanes import (
     transform,
     whole,
 )
-from core.engines.sampling.kernels.step_size import adapt
+from core.engines.sampling.kernels.step_size import LOG_LIMIT, adapt
 from core.fit import Array
 from core.graph.machine.assembly import LANES
 
 _DIVERGENT = 1000.0  # the error in energy at which a trajectory is given up
 _MOST_GAIN = 500.0  # keeps the weights finite while a chain falls in from far away
+_LONGEST_MATCHED = 1.08  # three such steps turn through just over half a circle
 
 
 @inlined
@@ -82,7 +88,7 @@ def _note(path: Pointer, row: int, doubling: int, report: Pointer, results: int)
 
 @kernel(
     types.int64, GENERATOR, DENSITY, INTEGERS, ROW, ROW, ROWS, types.int64, types.int64,
-    types.int64, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS,
+    types.int64, types.boolean, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS,
 )  # fmt: skip
 def advance(
     rng: np.random.Generator,
@@ -94,6 +100,7 @@ def advance(
     rank: int,
     size: int,
     out_size: int,
+    matched: bool,
     max_depth: int,
     thin: int,
     draws: Array,
@@ -133,12 +140,14 @@ def advance(
     call(density, at(left, 2 * width), out)
     transform(backward, rank, size, out, left)
     _keep(chosen, at(left, 2 * width), left, report, width, reported)
-    step = math.exp(stepper[layout.LOG_STEP])
+    longest = math.log(_LONGEST_MATCHED) if matched else LOG_LIMIT
     chosen_row = 0
 
     for draw in range(len(draws)):
         any_diverged = False
         for _ in range(thin):
+            step = math.exp(min(stepper[layout.LOG_STEP], longest))
+            factor = math.sqrt(1 - step * step / 4) if matched else 1.0
             momentum = at(tree, 2 * width)
             for i in range(size):
                 momentum[i] = rng.standard_normal()
@@ -160,18 +169,19 @@ def advance(
                 slope, far = (right, left) if onward else (left, right)
                 momentum, point = at(slope, width), at(slope, 2 * width)
                 signed_step = step if onward else -step
+                drift, kick = signed_step * factor, 0.5 * signed_step / factor
                 copy(at(far, width), tree, width)
                 copy(momentum, at(tree, width), width)
                 weight, candidate_energy, candidate_row = 0.0, 0.0, 0
                 first = summed = momentum
                 leaves = 1 << depth
                 for leaf in range(leaves):
-                    add_scaled(momentum, 0.5 * signed_step, slope, width)
+                    add_scaled(momentum, kick, slope, width)
                     transform(forward, rank, size, momentum, velocity)
-                    add_scaled(point, signed_step, velocity, width)
+                    add_scaled(point, drift, velocity, width)
                     call(density, point, out)
                     transform(backward, rank, size, out, slope)
-                    add_scaled(momentum, 0.5 * signed_step, slope, width)
+                    add_scaled(momentum, kick, slope, width)
                     steps += 1
                     if stopped[0]:
                         return 0
@@ -191,7 +201,8 @@ def advance(
                     first = summed = momentum
                     waiting, pending = subtrees, leaf
                     while pending & 1 and not ended:
-                        ended = _turns(waiting, first, momentum, summed, merged, width)
+                        turned = _turns(waiting, first, momentum, summed, merged, width)
+                        ended = turned and pending != leaf
                         first, summed = waiting, merged
                         waiting, pending = at(waiting, 3 * width), pending >> 1
                     if ended:
@@ -207,7 +218,8 @@ def advance(
                         chosen, candidate = candidate, chosen
                         energy, chosen_row = candidate_energy, candidate_row
                     tree_weight += weight
-                    ended = _turns(tree, first, momentum, summed, at(tree, 2 * width), width)
+                    turned = _turns(tree, first, momentum, summed, at(tree, 2 * width), width)
+                    ended = turned and depth > 1
 
             if not ended:
                 chosen_row = -chosen_row - 1
@@ -216,9 +228,7 @@ def advance(
             stats[draw, layout.ENERGY] = energy
             stats[draw, layout.TREE_DEPTH] = depth
             stats[draw, layout.N_STEPS] = steps
-            if stepper[layout.TARGET] > 0:
-                adapt(stepper, acceptance / steps)
-                step = math.exp(stepper[layout.LOG_STEP])
+            adapt(stepper, acceptance / steps, longest)
 
         stats[draw, layout.LP] = chosen[2 * width]
         stats[draw, layout.DIVERGING] = any_diverged  # thinning must not hide one
