@@ -10,6 +10,7 @@ from core.language import syntax
 from core.language.lines import Line
 from core.language.printing import ATOM, COMPARISON, NOT, OR, POWER, PRODUCT, SUM, rank
 from core.language.syntax import Expression
+from core.latex_text import ESCAPES, latex_text
 from core.model import Model
 from core.wording import GREEK_NAMES, number_text
 
@@ -17,10 +18,6 @@ _LETTERS = {key: f"\\{name}" for letter, name in GREEK_NAMES.items() for key in 
 _SIGNS = {
     "<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "and": r"\text{ and }",
     "or": r"\text{ or }",
-}  # fmt: skip
-_ESCAPES = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
 }  # fmt: skip
 _MOST_ITEMS = 8
 _TERMS_A_ROW = 3
@@ -38,7 +35,8 @@ class Equation:
 
 def model_latex(model: Model) -> str:
     rows = [f"  {row.left} &{row.relation} {row.right}" for row in equations(model)]
-    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
+    body = with_plain_words(" \\\\\n".join(rows), latex_text)
+    return f"\\begin{{align*}}\n{body}\n\\end{{align*}}\n"
 
 
 def equations(model: Model) -> list[Equation]:
@@ -51,7 +49,7 @@ def equations(model: Model) -> list[Equation]:
 
 def with_plain_words(latex: str, change: Callable[[str], str]) -> str:
     """`latex` with `change` applied to the user's own words, as they were before escaping."""
-    signs = {escape: sign for sign, escape in _ESCAPES.items()}
+    signs = {escape: sign for sign, escape in ESCAPES.items()}
     escape = "|".join(map(re.escape, signs))
 
     def changed(found: re.Match[str]) -> str:
@@ -61,7 +59,7 @@ def with_plain_words(latex: str, change: Callable[[str], str]) -> str:
 
 
 def words(text: str) -> str:
-    return r"\text{" + "".join(_ESCAPES.get(letter, letter) for letter in text) + "}"
+    return r"\text{" + "".join(ESCAPES.get(letter, letter) for letter in text) + "}"
 
 
 def _letter(name: str) -> str | None:

@@ -13,21 +13,13 @@ from core.data.edit import cell_texts
 from core.data.table import Table
 from core.errors import InputError
 from core.files.atomic import write_text
-from core.wording import GREEK_NAMES
+from core.latex_text import latex_text
 
 Cell = str | int | float | None
 FORMATS = {".csv": "csv", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
 
 _NUMBER = re.compile(r"[-+−]?((\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?|[iI]nf)|[-–—]")
 _FORMULA = re.compile(r"'*(\s*[-+=@]|[\t\r\n])")
-_LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\ these would be read as its options
-    | {mark: f"${mark}$" for mark in "<>|"}
-    | {letter: f"$\\{name}$" for letter, name in GREEK_NAMES.items()}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "∞": r"$\infty$"}
-)
 
 
 def format_rows(header: Sequence[str], rows: Iterable[Sequence[Cell]], form: str) -> str:
@@ -100,4 +92,4 @@ def _latex(table: list[list[str]], numeric: list[bool]) -> str:
 def _latex_cell(cell: str) -> str:
     if len(cell) > 1 and cell[0] == "-" and _NUMBER.fullmatch(cell):
         cell = f"−{cell[1:]}"
-    return cell.translate(_LATEX)
+    return latex_text(cell)

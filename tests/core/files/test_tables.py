@@ -1,13 +1,18 @@
 import csv
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.data import Reading, read_table
+from core.builder.latex import model_latex
+from core.data import Reading, Table, read_table
 from core.errors import InputError
 from core.files.tables import format_rows, guard, unguard, write_rows, write_table
+from core.language import build_model
+from tests.core.programs.tours import TOURS, tour_table
 
 
 def test_csv_keeps_formulas_as_text_and_numbers_whole():
@@ -37,6 +42,19 @@ def test_latex_escapes_and_aligns():
     assert lines[0] == r"\begin{tabular}{lr}"
     assert lines[2] == r"name & 5\% \\"
     assert lines[4] == r"{[}$\sigma$\_a{]}\textbackslash{}input\{x\}\& & $-$1.5 \\"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_itself_sets_our_tables_and_equations(tmp_path):
+    odd = 'é ß σς Αο *&%$#_{}~^<>| ≤≠√ − ± "'
+    table = Table.of({"y": [1, 2], odd: [0, 1]})
+    models = [build_model(f"y ~ Normal(ο * `{odd}`, 1)\nο ~ Normal(0, 1)", table)]
+    models += [build_model(text, tour_table()) for text in TOURS.values()]
+    body = [format_rows([odd, "x"], [["[a]\\`", -1.5]], "latex"), *map(model_latex, models)]
+    head = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
+    (tmp_path / "a.tex").write_text("\n".join([head, *body, r"\end{document}"]), encoding="utf-8")
+    subprocess.run(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=tmp_path, check=True)
 
 
 def test_the_ending_chooses_the_format(tmp_path):
