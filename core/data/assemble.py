@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.data.cells import Cells, interpret, written
+from core.data.cells import Cells, quoted, written
 from core.data.header import Header
+from core.data.interpret import interpret
 from core.data.numbers import is_number
 from core.data.reading import Reading
 from core.data.rows import HEAD_ROWS, Block, check_size, is_blank
 from core.data.table import Column, Layout, Table
-from core.data.text import quoted
 
 _TOTAL = r"(?:grand )?total[se]?|sum|summe|gesamt|mean|average|avg|median|mittelwert|moyenne"
 # These may be levels too (South Dakota, north, a name), so they count only below one of those.

@@ -24,7 +24,8 @@ from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import delimited, numbers
-from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, PartlyRead, clean, interpret_column
+from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, PartlyRead, clean
+from core.data.interpret import interpret_column
 from core.data.reading import Mark, Reading
 from core.data.rows import Row, is_comment
 from core.data.table import Column, Layout

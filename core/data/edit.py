@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import delimited, numbers
-from core.data.cells import Cells, clean, interpret, interpret_column, marks_shown, pieces, written
+from core.data.cells import Cells, clean, pieces, quoted, written
+from core.data.interpret import interpret, interpret_column, marks_shown
 from core.data.read import read_pasted, read_table
 from core.data.reading import Reading
 from core.data.rows import check_size
 from core.data.table import Column, Layout, Table
-from core.data.text import plain_lines, quoted
+from core.data.text import plain_lines
 from core.errors import InputError
 
 

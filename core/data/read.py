@@ -12,12 +12,13 @@ import numpy as np
 from core import limits
 from core.data import bulk, delimited
 from core.data.assemble import Body, Cut, assemble, collect
+from core.data.cells import quoted
 from core.data.header import Header, find_header, lacks_row_names
 from core.data.numbers import is_number
 from core.data.reading import Reading
 from core.data.rows import HEAD_ROWS, Block, Row, block_of, check_size, is_blank
 from core.data.table import Layout, Table
-from core.data.text import decode, opened, plain_lines, quoted, read_bytes
+from core.data.text import decode, opened, plain_lines, read_bytes
 from core.errors import InputError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -21,9 +21,9 @@ from python_calamine import (
 
 from core import limits
 from core.cancel import checkpoint
+from core.data.cells import quoted
 from core.data.numbers import is_number, spell
 from core.data.rows import HEAD_ROWS, Row
-from core.data.text import quoted
 from core.errors import InputError, Refusal
 
 

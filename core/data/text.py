@@ -1,4 +1,4 @@
-"""A user's file as bytes or as text, and a user's words inside a message."""
+"""A user's file as bytes or as text."""
 
 from __future__ import annotations
 
@@ -61,9 +61,3 @@ def read_text(path: Path | str) -> str:
 
 def plain_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def quoted(words: str) -> str:
-    """On one line, and cut short if long."""
-    line = " ".join(words[:200].split())
-    return f'"{line}"' if len(line) <= 60 else f'"{line[:59]}…"'

@@ -10,17 +10,20 @@ from pathlib import Path
 import numpy as np
 from fastnumbers import try_array
 
-from core import limits
 from core.cancel import checkpoint
-from core.data.text import opened, quoted, read_text
-from core.errors import InputError, Refusal
+from core.data.cells import quoted
+from core.data.rows import check_size
+from core.data.text import opened, read_text
+from core.errors import InputError
 from core.files.draws.combine import STAN_STATS, sound_stats
 from core.fit import Array, Chain, Fit, Quantity
 from core.settings import Settings
 
 ENGINE = "CmdStan"
 _ENDING = "Elapsed Time"
-_SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S*)")
+_SETTING = re.compile(r"#\s*(\w+)\s*=\s*([^\s,]*)")  # a spreadsheet pads lines with commas
+_RSTAN_WORDS = {"warmup": "num_warmup", "max_treedepth": "max_depth", "adapt_delta": "delta"}
+_INDEX = re.compile(r"\.(\d+)(?=[.:]|$)")
 _STRETCH = 200_000  # characters parsed at a time
 
 
@@ -64,15 +67,14 @@ class Output:
 
     @property
     def warmup_rows(self) -> int:
-        """Counted, since `fixed_param` has no line to mark the end of warm-up."""
+        """Counted, since only an adapting sampler marks their end. `fixed_param` writes none."""
         saved = self._configuration.get("save_warmup", "0").lower() in ("1", "true")
-        if self._configuration.get("algorithm") == "fixed_param":
-            return 0
-        return self._thinned("num_warmup") if saved else 0
+        is_fixed = "stepsize__" not in self.names
+        return self._thinned(self._count("num_warmup")) if saved and not is_fixed else 0
 
     @property
     def planned_rows(self) -> int:
-        return self.warmup_rows + self._thinned("num_samples")
+        return self.warmup_rows + self._planned_draws
 
     @property
     def is_complete(self) -> bool:
@@ -82,7 +84,7 @@ class Output:
     def settings(self) -> Settings:
         delta = float(try_array([self._configuration.get("delta", "")], on_fail=math.nan)[0])
         return Settings(
-            draws=self._thinned("num_samples") or None,
+            draws=self._planned_draws or None,
             warmup=self._count("num_warmup"),
             thin=self._count("thin") or 1,
             seed=self._count("seed"),
@@ -118,13 +120,18 @@ class Output:
         text = self._configuration.get(key, "")
         return int(text) if text.isdecimal() and len(text) < 19 else None
 
-    def _thinned(self, key: str) -> int:
-        return math.ceil((self._count(key) or 0) / (self._count("thin") or 1))
+    @property
+    def _planned_draws(self) -> int:
+        rstans = (self._count("iter") or 0) - (self._count("num_warmup") or 0)
+        return self._thinned(self._count("num_samples") or max(rstans, 0))
+
+    def _thinned(self, iterations: int | None) -> int:
+        return math.ceil((iterations or 0) / (self._count("thin") or 1))
 
     def _take_comment(self, line: str) -> None:
         self._has_ended |= _ENDING in line
         if not self.names and (setting := _SETTING.match(line)):
-            self._configuration.setdefault(setting[1], setting[2])
+            self._configuration.setdefault(_RSTAN_WORDS.get(setting[1], setting[1]), setting[2])
 
     def _take_header(self, line: str, number: int) -> None:
         method = self._configuration.get("method", "sample")
@@ -134,6 +141,7 @@ class Output:
                 "Run CmdStan with method=sample.",
                 place=self.name,
             )
+        check_size(0, line.count(",") + 1, self.name)
         names = [name.strip(' "') for name in line.split(",")]
         if "lp__" not in names or len(set(names)) < len(names) or "" in names:
             raise InputError(
@@ -142,6 +150,12 @@ class Output:
                 place=f"{self.name}, line {number}",
             )
         results = [column for column, name in enumerate(names) if not name.endswith("__")]
+        if _are_diagnostics([names[column] for column in results]):
+            raise InputError(
+                "This is the run's diagnostic file, whose values are not on the parameters' scale.",
+                "Open its output file.",
+                place=self.name,
+            )
         stats = [column for column, name in enumerate(names) if name in STAN_STATS]
         self.names, self._order = names, results + stats
         self.quantities = tuple(_quantity(names[column]) for column in results)
@@ -163,12 +177,7 @@ class Output:
 
     def _append(self, rows: Array) -> None:
         end = self.rows + len(rows)
-        if end * len(self.names) > limits.TABLE_CELLS:
-            raise Refusal(
-                f"The file has more than the limit of {limits.TABLE_CELLS:,} values.",
-                "Thin the chains, or save fewer quantities.",
-                place=self.name,
-            )
+        check_size(end, len(self.names), self.name)
         if end > len(self._values):
             size = min(2 * end, self.planned_rows) if end <= self.planned_rows else 2 * end
             larger = np.empty((size, len(self._order)))
@@ -179,11 +188,15 @@ class Output:
 
 
 def _quantity(name: str) -> Quantity:
-    """`a.1.2` is `a[1,2]`."""
-    variable, *indices = name.split(".")
-    if all(map(str.isdecimal, indices)):
-        return Quantity(variable, tuple(indices))
-    return Quantity(name)
+    """`a.1.2` is `a[1,2]`. A tuple's slot or a complex part joins the name: `z.real[1]`."""
+    indices = _INDEX.findall(name)
+    return Quantity(_INDEX.sub("", name), tuple(indices))
+
+
+def _are_diagnostics(names: list[str]) -> bool:
+    """Each unconstrained parameter, then each one's momentum, then each one's gradient."""
+    first = names[: len(names) // 3]
+    return bool(first) and names == [mark + name for mark in ("", "p_", "g_") for name in first]
 
 
 def _special(cell: str) -> float:

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from core import limits
-from core.data.text import quoted
+from core.data.cells import quoted
 from core.errors import InputError, Refusal
 from core.fit import Array, Chain, Fit
 
@@ -22,7 +22,7 @@ STAN_STATS = {
     "divergent__": "diverging",
     "energy__": "energy",
 }
-_COUNTS = ("diverging", "tree_depth", "n_steps")
+COUNTS = ("diverging", "tree_depth", "n_steps")
 
 
 def sound_stats(stats: Mapping[str, Array]) -> dict[str, Array]:
@@ -30,7 +30,7 @@ def sound_stats(stats: Mapping[str, Array]) -> dict[str, Array]:
     return {
         name: values
         for name, values in stats.items()
-        if name not in _COUNTS or bool(((values >= 0) & (values < 2**31)).all())
+        if name not in COUNTS or bool(((values >= 0) & (values < 2**31)).all())
     }
 
 

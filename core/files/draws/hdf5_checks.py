@@ -11,6 +11,7 @@ import h5py
 from core import limits
 from core.cancel import checkpoint
 from core.errors import Refusal
+from core.files.draws.netcdf_names import STATS_GROUPS
 
 _HEAP_SIGNATURE = b"GCOL\x01\0\0\0"
 _HEAP_HEADER = struct.Struct("<H6xQ")  # an object's index and size; a heap's own is laid out alike
@@ -45,7 +46,7 @@ def _check_objects(path: Path) -> None:
     with h5py.File(path, "r") as file:
         names: list[bytes] = []
         file.id.links.visit(names.append)
-        size = 0
+        size, read = 0, {"", *STATS_GROUPS, *STATS_GROUPS.values()}
         for name in names:
             if not isinstance(file.get(name, getlink=True), h5py.HardLink):
                 raise ValueError("a link")
@@ -53,9 +54,7 @@ def _check_objects(path: Path) -> None:
             if isinstance(item, h5py.Dataset):
                 if item.is_virtual or item.external:
                     raise ValueError("values in another file")
-                is_read = name.removeprefix(b"warmup_").startswith(
-                    (b"posterior/", b"sample_stats/")
-                )
+                is_read = name.rpartition(b"/")[0].decode().removeprefix("warmup_") in read
                 size += is_read * (item.size or 0) * max(8, item.dtype.itemsize)
     if size > limits.PROJECT_BYTES:
         raise Refusal(

@@ -15,6 +15,7 @@ from core.cancel import Cancelled, checkpoint
 from core.errors import InputError, Refusal
 from core.files.draws.combine import STAN_STATS, check_chain_count, sound_stats
 from core.files.draws.hdf5_checks import check_hdf5
+from core.files.draws.netcdf_names import SAMPLE_DIMS, STATS_GROUPS, labels_of
 from core.fit import Array, Chain, Fit, Quantity
 from core.settings import Settings
 
@@ -24,7 +25,6 @@ _STATS = {name: name for name in STAN_STATS.values()} | {
     "depth": "tree_depth",
     "mean_tree_accept": "acceptance_rate",
 }
-_SAMPLE_DIMS = ("chain", "draw")
 
 
 def read_netcdf(path: Path) -> Fit:
@@ -43,15 +43,17 @@ def read_netcdf(path: Path) -> Fit:
 
 
 def _fit(file: h5netcdf.File, place: str) -> Fit:
-    posterior = file.groups.get("posterior")
-    if posterior is None or not _sampled(posterior):
+    kind = next((name for name in STATS_GROUPS if name in file.groups), None)
+    posterior = file.groups[kind] if kind else file  # one group, saved alone
+    if not _sampled(posterior):
         raise InputError(
-            "The file has no posterior group with dimensions chain and draw.",
+            "The file has no posterior group with the dimensions chain and draw.",
             "Save the result of sampling with ArviZ's to_netcdf.",
             place=place,
         )
     quantities, draws = _draws(posterior, place)
-    stats = _stats(file.groups.get("sample_stats"), draws)
+    figures = file.groups.get(STATS_GROUPS[kind]) if kind else None
+    stats = _stats(figures, draws)
     warmup = np.empty((len(draws), 0, len(quantities)))
     if "warmup_posterior" in file.groups and _sampled(file["warmup_posterior"]):
         early_quantities, early = _draws(file["warmup_posterior"], place)
@@ -69,16 +71,19 @@ def _fit(file: h5netcdf.File, place: str) -> Fit:
         str(attributes.get("engine", "ArviZ")) if is_ours else "ArviZ",
         quantities,
         chains,
-        settings=Settings(max_depth=_depth_limit(file, attributes.get("max_depth"), stats)),
+        settings=Settings(max_depth=_depth_limit(figures, attributes.get("max_depth"), stats)),
         is_markov=bool(attributes.get("is_markov", True)),
+        notes=("The file has no posterior, so these are its draws from the prior.",)
+        * (kind == "prior"),
     )
 
 
-def _depth_limit(file: h5netcdf.File, declared: int | None, stats: dict[str, Array]) -> int:
+def _depth_limit(
+    group: h5netcdf.Group | None, declared: int | None, stats: dict[str, Array]
+) -> int:
     if declared is not None:
         return int(declared)
     deepest = int(np.nan_to_num(stats.get("tree_depth", np.zeros(0)), posinf=0).max(initial=0))
-    group = file.groups.get("sample_stats")
     for name in ("reached_max_treedepth", "maxdepth_reached"):
         if group is not None and name in _sampled(group):
             reached = np.any(group.variables[name][...])
@@ -90,7 +95,7 @@ def _sampled(group: h5netcdf.Group) -> dict[str, h5netcdf.Variable]:
     return {
         name: variable
         for name, variable in group.variables.items()
-        if set(_SAMPLE_DIMS) <= set(variable.dimensions) and np.dtype(variable.dtype).kind in "biuf"
+        if set(SAMPLE_DIMS) <= set(variable.dimensions) and np.dtype(variable.dtype).kind in "biuf"
     }
 
 
@@ -98,11 +103,18 @@ def _values(variable: h5netcdf.Variable) -> Array:
     """By chain, draw and element."""
     checkpoint()
     values = np.asarray(variable[...], dtype=np.float64)
-    if "_FillValue" in variable.attrs:
-        values[values == variable.attrs["_FillValue"]] = np.nan
-    values = values * variable.attrs.get("scale_factor", 1) + variable.attrs.get("add_offset", -0.0)
-    values = np.moveaxis(values, [variable.dimensions.index(dim) for dim in _SAMPLE_DIMS], [0, 1])
+    for name in {"_FillValue", "missing_value"} & set(variable.attrs):
+        values[np.isin(values, variable.attrs[name])] = np.nan
+    if _is_packed(variable):
+        with np.errstate(all="ignore"):
+            values *= variable.attrs.get("scale_factor", 1)
+            values += variable.attrs.get("add_offset", 0)
+    values = np.moveaxis(values, [variable.dimensions.index(dim) for dim in SAMPLE_DIMS], [0, 1])
     return values.reshape(*values.shape[:2], math.prod(values.shape[2:]))
+
+
+def _is_packed(variable: h5netcdf.Variable) -> bool:
+    return "scale_factor" in variable.attrs or "add_offset" in variable.attrs
 
 
 def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Array]:
@@ -110,16 +122,19 @@ def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Arr
     quantities: list[Quantity] = []
     blocks = []
     for name, variable in _sampled(group).items():
-        values = _values(variable)
-        if len(quantities) + values.shape[2] > limits.TABLE_COLUMNS:
+        dims = tuple(dim for dim in variable.dimensions if dim not in SAMPLE_DIMS)
+        size = math.prod(
+            n for dim, n in zip(variable.dimensions, variable.shape, strict=True) if dim in dims
+        )
+        if len(quantities) + size > limits.TABLE_COLUMNS:
             raise Refusal(
                 f"The file has more than the limit of {limits.TABLE_COLUMNS:,} quantities.",
                 "Save fewer variables.",
                 place=place,
             )
-        dims = tuple(dim for dim in variable.dimensions if dim not in _SAMPLE_DIMS)
+        values = _values(variable)
         template = _template(name, variable, dims, values)
-        labels = list(product(*(_labels(group, dim) for dim in dims)))
+        labels = list(product(*(labels_of(group, dim) for dim in dims)))
         present = np.ones(len(labels), dtype=bool)
         if "has_gaps" in variable.attrs:
             present &= ~np.isnan(values).all(axis=(0, 1))
@@ -135,28 +150,15 @@ def _template(
     low, high = (float(bound) for bound in attributes.get("support", (-math.inf, math.inf)))
     if (values < low).any() or (values > high).any():  # changed since it was written
         low, high = -math.inf, math.inf
+    is_whole = np.dtype(variable.dtype).kind != "f" and not _is_packed(variable)
     return Quantity(
         str(attributes.get("model_name", name)),
         dims=dims,
         low=low,
         high=high,
-        discrete=bool(attributes.get("is_discrete", np.dtype(variable.dtype).kind != "f")),
+        discrete=bool(attributes.get("is_discrete", is_whole)),
         is_parameter=bool(attributes.get("is_parameter", True)),
     )
-
-
-def _labels(group: h5netcdf.Group, dim: str) -> list[str]:
-    size = group.dimensions[dim].size
-    coordinates = group.variables[dim][...] if dim in group.variables else np.arange(size)
-    if coordinates.shape != (size,):
-        coordinates = np.arange(size)
-    labels = [
-        label.decode(errors="replace") if isinstance(label, bytes) else str(label)
-        for label in coordinates.tolist()
-    ]
-    if len(set(labels)) < size:
-        return [f"{label} ({position})" for position, label in enumerate(labels)]
-    return labels
 
 
 def _stats(group: h5netcdf.Group | None, draws: Array) -> dict[str, Array]:

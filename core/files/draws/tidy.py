@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.data import Column, Reading, Table, read_table
-from core.data.text import quoted
+from core.data.cells import quoted
 from core.errors import InputError
 from core.files.atomic import atomic_path
 from core.files.draws.combine import STAN_STATS, check_chain_count, sound_stats

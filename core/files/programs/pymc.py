@@ -9,9 +9,9 @@ import numpy as np
 
 from core.distributions import FAMILIES, Distribution
 from core.files.programs import SIGNATURE
+from core.files.programs.code import WIDTH, Code, wrapped
 from core.files.programs.forms import bounds, effects, unhalved
 from core.files.programs.pymc_formulas import PymcFormulas
-from core.files.programs.writer import WIDTH, Code, wrapped
 from core.files.tables import format_rows
 from core.fit import Array
 from core.language.lines import Line

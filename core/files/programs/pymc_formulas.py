@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from core.distributions import FAMILIES
 from core.errors import Refusal
+from core.files.programs.code import Code, applied, kind_of
 from core.files.programs.forms import bounds, unhalved
-from core.files.programs.writer import Code, Datum, Writer, applied
+from core.files.programs.writer import Datum, Writer
 from core.language import syntax
 from core.language.lines import Line
 from core.language.places import Place
@@ -18,26 +19,13 @@ from core.language.printing import ATOM, COMPARISON, POWER, PRODUCT, SIGN, SUM
 from core.language.syntax import Call, Expression
 
 _OWN = ("Path", "az", "np", "pd", "pm", "pt", "HERE", "sketch", "model", "trace", "coords", "value")
+_AS_IN_PYTENSOR = ("exp", "log", "log1p", "log2", "log10", "sqrt", "abs", "sin", "cos", "tanh")
 
 
 class PymcFormulas(Writer, ABC):
     RESERVED = (*keyword.kwlist, *_OWN, "chain", "draw", "len", "print")
     FUNCTIONS = {  # noqa: RUF012
-        **{
-            name: f"pt.{name}({{}})"
-            for name in (
-                "exp",
-                "log",
-                "log1p",
-                "log2",
-                "log10",
-                "sqrt",
-                "abs",
-                "sin",
-                "cos",
-                "tanh",
-            )
-        },
+        **{name: f"pt.{name}({{}})" for name in _AS_IN_PYTENSOR},
         "logit": "pm.math.logit({})",
         "inv_logit": "pm.math.invlogit({})",
         "Phi": "pm.math.invprobit({})",
@@ -57,8 +45,7 @@ class PymcFormulas(Writer, ABC):
 
     def operation(self, sign: str, left: Code, right: Code) -> Code:
         if sign == "^":
-            power = f"{left.within(ATOM)} ** {right.within(SIGN)}"
-            return replace(applied("", left, right), text=power, rank=POWER)
+            return Code(f"{left.within(ATOM)} ** {right.within(SIGN)}", POWER, kind_of(left, right))
         return self.arithmetic(sign, sign, left, right)
 
     def test(self, node: Expression, place: Place) -> Code:
@@ -69,7 +56,7 @@ class PymcFormulas(Writer, ABC):
             text = (" & " if node.operators[0] == "and" else " | ").join(
                 p.within(ATOM) for p in parts
             )
-            return replace(applied("", *parts), text=text, rank=COMPARISON)
+            return Code(text, COMPARISON, kind_of(*parts))
         assert isinstance(node, syntax.Binary)
         sides = [self.bracketed(side, place, SUM) for side in (node.left, node.right)]
         if name := {"==": "eq", "!=": "neq"}.get(node.operator):

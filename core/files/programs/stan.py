@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from core.distributions import FAMILIES
 from core.errors import Refusal
 from core.files.programs import SIGNATURE
+from core.files.programs.code import Code, wrapped
 from core.files.programs.forms import bounds, effects, unhalved
 from core.files.programs.stan_formulas import StanFormulas
-from core.files.programs.writer import Code, wrapped
 from core.files.tables import format_rows
 from core.language import syntax
 from core.language.lines import Line

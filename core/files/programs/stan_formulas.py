@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from core.distributions import FAMILIES
 from core.errors import Refusal
+from core.files.programs.code import Code, applied
 from core.files.programs.forms import bounds, unhalved
-from core.files.programs.writer import Code, Datum, Writer, applied, is_test
+from core.files.programs.writer import Datum, Writer, is_test
 from core.language import syntax
 from core.language.functions import ELEMENTWISE
 from core.language.lines import Line
@@ -127,12 +128,9 @@ class StanFormulas(Writer, ABC):
             if is_main and code.link and (name, code.link[0]) in _FUSED:
                 name, arguments[key] = _FUSED[name, code.link[0]], code.link[1]
         # A template may divide one argument by another, and Stan would round whole numbers.
-        template = template.replace(" / ", " ./ " if self._any_vector(arguments) else " * 1.0 / ")
+        on_vectors = any(code.is_vector for code in arguments.values())
+        template = template.replace(" / ", " ./ " if on_vectors else " * 1.0 / ")
         return name, template[:-1].format(**arguments)
-
-    @staticmethod
-    def _any_vector(arguments: dict[str, Code]) -> bool:
-        return any(code.is_vector for code in arguments.values())
 
     def cutpoints(self, written: Expression, place: Place) -> str:
         if isinstance(written, syntax.Items):

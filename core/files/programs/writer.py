@@ -6,11 +6,10 @@ means) is worked out here and handed over as data.
 
 from __future__ import annotations
 
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike
 from core.cancel import checkpoint
 from core.distributions import FAMILIES, Density
 from core.errors import Refusal
+from core.files.programs.code import Code, applied, kind_of
 from core.files.programs.names import Names, legal, remark
 from core.fit import Array
 from core.graph import data, substitute
@@ -33,26 +33,6 @@ from core.language.syntax import Call, Expression, Index, Name
 from core.model import Likelihood, Model
 from core.wording import number_text
 
-WIDTH = 100
-
-
-@dataclass(frozen=True)
-class Code:
-    text: str
-    rank: int = ATOM
-    kind: Literal["int", "real", "vector"] = "real"
-    link: tuple[str, Code] | None = None  # the link that this undoes, and what it is applied to
-
-    def __str__(self) -> str:
-        return self.text
-
-    def within(self, rank: int) -> str:
-        return f"({self.text})" if self.rank < rank else self.text
-
-    @property
-    def is_vector(self) -> bool:
-        return self.kind == "vector"
-
 
 @dataclass(frozen=True)
 class Datum:
@@ -63,27 +43,8 @@ class Datum:
     note: str = ""
 
 
-def applied(template: str, *arguments: Code, rank: int = ATOM) -> Code:
-    kind: Literal["real", "vector"] = "vector" if any(a.is_vector for a in arguments) else "real"
-    return Code(template.format(*arguments), rank, kind)
-
-
 def is_test(node: Expression) -> bool:
     return rank(node) <= COMPARISON
-
-
-def wrapped(line: str, indent: str) -> list[str]:
-    """Long code, broken at spaces, with any comment left whole."""
-    if len(indent + line) <= WIDTH or line.startswith(("#", "//")):
-        return [indent + line]
-    return textwrap.wrap(
-        line,
-        WIDTH,
-        initial_indent=indent,
-        subsequent_indent=indent + " " * (4 + len(line) - len(line.lstrip())),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 class Writer(ABC):
@@ -267,7 +228,7 @@ class Writer(ABC):
     def arithmetic(self, sign: str, spelled: str, left: Code, right: Code) -> Code:
         own = SUM if sign in "+-" else PRODUCT
         text = f"{left.within(own)} {spelled} {right.within(own + 1)}"
-        return Code(text, own, "vector" if left.is_vector or right.is_vector else "real")
+        return Code(text, own, kind_of(left, right))
 
     def bracketed(self, node: Expression, place: Place, rank: int) -> Code:
         code = self.code(node, place)

@@ -18,10 +18,12 @@ from core.diagnostics.verdict import judge
 from core.errors import InputError
 from core.files.project import Project
 from core.files.report.data import data_section
+from core.files.report.evaluation import evaluation_sentences, predictive_checks
 from core.files.report.markup import Html, facts, inline_svg, joined, table, tag
 from core.files.report.methods import methods_paragraph, settings_list
 from core.files.summary import chain_table, summary_table
 from core.fit import Fit
+from core.plots.analysis.exhibit import Exhibit
 from core.plots.analysis.report import exhibits
 from core.plots.colours import named_colours
 from core.plots.figure import Figure
@@ -43,6 +45,13 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
     fit = select(whole, Selection(project.dropped_draws, project.left_out))
     summary = summarise(fit, project.prob)
     verdict = judge(fit, summary)
+    checks = list(predictive_checks(fit, project.prob))
+    answers = [
+        *(("Predictive checks", each.exhibit) for each in checks),
+        *exhibits(fit, project.questions, project.kept, project.prob),
+    ]
+    methods = [methods_paragraph(whole, fit, summary, verdict)]
+    methods.append(" ".join(evaluation_sentences(checks, answers)))
     numbers = itertools.count(1)
 
     def draw(figure: Figure, caption: str) -> Html:
@@ -58,9 +67,9 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         *([("The verdict", [_verdict(verdict)])] if verdict.ok else []),
         ("The summary", _summary(fit, summary)),
         ("The plots", list(_plots(fit, summary, verdict, draw))),
-        *_questions(project, fit, draw),
+        *_answer_sections(answers, draw),
         *_compared(project, fit),
-        ("Methods", [tag("p", methods_paragraph(whole, fit, summary, verdict))]),
+        ("Methods", [tag("p", paragraph) for paragraph in methods if paragraph]),
     ]
     body = [tag("section", tag("h2", name) if name else "", *parts) for name, parts in sections]
     page = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
@@ -145,8 +154,9 @@ def _plots(fit: Fit, summary: Summary, verdict: Verdict, draw: _Draw) -> Iterato
         yield draw(figure, f"{kind.title}. {kind.tooltip}{share}")
 
 
-def _questions(project: Project, fit: Fit, draw: _Draw) -> Iterator[tuple[str, list[str]]]:
-    answers = exhibits(fit, project.questions, project.kept, project.prob)
+def _answer_sections(
+    answers: list[tuple[str, Exhibit]], draw: _Draw
+) -> Iterator[tuple[str, list[str]]]:
     for section, group in itertools.groupby(answers, key=lambda answer: answer[0]):
         parts: list[str] = []
         for _, exhibit in group:

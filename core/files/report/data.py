@@ -44,8 +44,8 @@ def data_section(model: Model) -> list[str]:
         left_out = {
             why: np.flatnonzero(model.rows.reasons == code) for code, why in _REASONS.items()
         }
-        listed = [(why, _name_rows(source, rows)) for why, rows in left_out.items() if len(rows)]
-        parts += [tag("h3", "Rows left out"), facts(listed)]
+        named = [(why, _name_rows(source, rows)) for why, rows in left_out.items() if len(rows)]
+        parts += [tag("h3", "Rows left out"), facts(named)]
     return parts
 
 

@@ -333,7 +333,7 @@ def test_a_large_file_reads_exactly_as_a_small_one(read_bytes, monkeypatch, text
     bodies, read_body = [], bulk.read_body
     monkeypatch.setattr(read, "BULK_BYTES", 0)
     monkeypatch.setattr(bulk, "_STRETCH", 3_000)
-    monkeypatch.setattr("core.data.cells._PIECE", 500)
+    monkeypatch.setattr("core.data.cells.PIECE", 500)
     monkeypatch.setattr(bulk, "read_body", lambda *a: bodies.append(read_body(*a)) or bodies[0])
     large = read_bytes(text, reading)
     assert any(bodies) == is_regular

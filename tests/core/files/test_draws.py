@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import h5netcdf
 import h5py
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from core.files.draws import holds_draws, is_being_written, read_draws, write_dr
 from core.files.draws.follow import FollowedRun
 from core.fit import Chain, Fit, Quantity
 from core.language import build_model
+from core.settings import Settings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "draws"
 STAN = [FIXTURES / "schools_1.csv", FIXTURES / "schools_2.csv"]
@@ -57,6 +60,28 @@ def test_old_spellings_and_windows_line_ends(tmp_path):
     assert_array_equal(read_draws(written(tmp_path, old)).matrix(), read_draws(STAN[:1]).matrix())
 
 
+def test_cmdstan_names_with_tuples_and_complex_parts(tmp_path):
+    text = "# method = sample\nlp__,t:1,t:2.1,at.2:1,z.1.real,m.2.1\n0,1,2,3,4,5\n"
+    names = ("t:1", "t:2[1]", "at:1[2]", "z.real[1]", "m[2,1]")
+    assert read_draws(written(tmp_path, text)).names == names
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "# iter=5\n# warmup=2\n# save_warmup=1\n# max_treedepth=12",  # as RStan writes them
+        "# num_samples = 3,,\n# num_warmup = 2,,\n# save_warmup = true,,\n# max_depth = 12,,",
+    ],
+    ids=["rstan", "spreadsheet"],
+)
+def test_saved_warmup_is_never_taken_for_draws(tmp_path, settings):
+    rows = "".join(f"0,1,{row}\n" for row in range(5))
+    fit = read_draws(
+        written(tmp_path, f"# stan_version_major=2\n{settings}\nlp__,stepsize__,a\n{rows}")
+    )
+    assert list(fit.pooled("a")) == [2, 3, 4] and fit.settings.max_depth == 12 and not fit.notes
+
+
 def test_a_cut_last_line_is_held_back(tmp_path):
     text = STAN[0].read_text()
     paths = written(tmp_path, text[: text.index("\n# \n") - 3])
@@ -74,6 +99,7 @@ def test_a_cut_last_line_is_held_back(tmp_path):
         (["# method = sample\nlp__,a\n1,2\n3\n"], "line 4: This line has 1 values"),
         (["# method = sample\nlp__,a\n1,x\n"], 'line 3: "x" is not a number'),
         (["# method = sample\nlp__,a\n"], "no draws"),
+        (["# method = sample\nlp__,a,p_a,g_a\n1,2,3,4\n"], "diagnostic file"),
         (["a,b\n1,2\n", "a,c\n1,2\n"], "not chains of one model"),
         ([".chain,.iteration,a\n1,1,2\n1,1,3\n"], "line 3: This row repeats"),
         ([".chain,a\n1,2\n,3\n"], "line 3: This draw has no"),
@@ -128,6 +154,53 @@ def test_netcdf_from_nutpie():
     stats = read_draws([FIXTURES / "nutpie.nc"]).chains[0].stats
     assert_array_equal(stats["tree_depth"][:3], [2, 1, 1])
     assert {"lp", "energy", "diverging", "acceptance_rate"} <= stats.keys()
+
+
+def one_variable(path, labels, values, label_attributes=(), **attributes):
+    """In the file's root, as xarray saves one group alone."""
+    with h5netcdf.File(path, "w") as file:
+        file.dimensions = {"chain": 1, "draw": 1, "d": 2, "letters": 2}
+        dims = ("d", "letters")[: labels.ndim]
+        file.create_variable("d", dims, data=labels).attrs.update(dict(label_attributes))
+        file.create_variable("a", ("d", "draw", "chain"), data=values).attrs.update(attributes)
+    return read_draws([path])
+
+
+@pytest.mark.parametrize(
+    ("labels", "attributes", "names"),
+    [
+        (np.array([[b"a", b"b"], [b"c", b""]]), {}, ("a[ab]", "a[c]")),
+        (np.array([0.1, 2], "f4"), {}, ("a[0.1]", "a[2.0]")),
+        (np.array([1, 0], "i1"), {"dtype": "bool"}, ("a[True]", "a[False]")),
+        (
+            np.array([0, 36]),
+            {"units": "hours since 2020-02-28 00:00:00"},
+            ("a[2020-02-28]", "a[2020-02-29T12:00]"),
+        ),
+    ],
+    ids=["letters", "single precision", "truths", "dates"],
+)
+def test_netcdf_labels_are_decoded(tmp_path, labels, attributes, names):
+    assert one_variable(tmp_path / "d.nc", labels, np.ones((2, 1, 1)), attributes).names == names
+
+
+def test_netcdf_values_are_unpacked(tmp_path):
+    values = np.array([-9999, 15], "i2").reshape(2, 1, 1)
+    packing = {"missing_value": -9999, "scale_factor": 0.5, "add_offset": 1.0}
+    fit = one_variable(tmp_path / "d.nc", np.arange(2), values, **packing)
+    assert_array_equal(fit.matrix(), [[np.nan, 8.5]])
+    assert not fit.quantities[0].discrete
+
+
+def test_netcdf_keeps_a_prior_in_its_own_group_and_counts_as_integers(tmp_path):
+    chain = Chain(np.array([[1.0], [4.0]]), {"n_steps": np.array([3.0, 7.0])})
+    fit = Fit("nuts", (Quantity("k", discrete=True),), (chain,), None, Settings(prior_only=True))
+    write_draws(tmp_path / "d.nc", fit)
+    with h5py.File(tmp_path / "d.nc") as file:
+        assert set(file) == {"prior", "sample_stats_prior"} and "created_at" in file["prior"].attrs
+        assert file["prior/k"].dtype == file["sample_stats_prior/n_steps"].dtype == np.int64
+    back = read_draws([tmp_path / "d.nc"])
+    assert list(back.pooled("k")) == [1, 4] and "from the prior" in back.notes[0]
 
 
 def test_netcdf_that_is_cut_too_large_or_points_elsewhere_is_refused(tmp_path, monkeypatch):
@@ -191,6 +264,7 @@ def test_netcdf_holds_the_log_likelihood_of_each_row(tmp_path):
     write_draws(tmp_path / "d.nc", fit, log_likelihood=True)
     with h5py.File(tmp_path / "d.nc") as file:
         assert_array_equal(file["log_likelihood/y_row"], [1, 3, 4])
+        assert_array_equal(file["observed_data/y"], [1, 2, 3])
         assert_allclose(file["log_likelihood/y"][0], stats.norm.logpdf([1, 2, 3], draws, [2, 1, 2]))
     with pytest.raises(Refusal, match="no model"):
         write_draws(tmp_path / "d.nc", replace(fit, model=None), log_likelihood=True)
@@ -264,10 +338,32 @@ print(json.dumps({
 
 @pytest.mark.slow
 def test_arviz_itself_opens_our_netcdf(tmp_path, awkward_fit):
-    python = Path(os.environ.get("CHAINWATCH_PEERS", "")) / "venv" / "bin" / "python"
-    if not python.exists() or subprocess.call([python, "-c", "import arviz, h5netcdf, h5py"]):
-        pytest.skip("needs ArviZ, h5netcdf and h5py in $CHAINWATCH_PEERS/venv")
+    """The peers' ArviZ comes without a NetCDF library, so it gets one in a folder of its own."""
+    python = Path(os.environ.get("CHAINWATCH_PEERS", "absent")) / "venv" / "bin" / "python"
+    if not python.exists():
+        pytest.skip("set CHAINWATCH_PEERS to a folder with ArviZ")
+    install = [python, "-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "lib"]
+    subprocess.run([*install, "h5netcdf", "h5py"], check=True)
     write_draws(tmp_path / "draws.nc", awkward_fit)
-    found = subprocess.check_output([python, "-c", OPEN_IN_ARVIZ, tmp_path / "draws.nc"])
+    found = subprocess.check_output(
+        [python, "-c", OPEN_IN_ARVIZ, tmp_path / "draws.nc"],
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "lib")},
+    )
     draws = awkward_fit.by_chain("a[007]")[0].tolist()
     assert json.loads(found) == {"draws": draws, "diverging": "bool", "warmup": 3}
+
+
+OPEN_IN_R = """
+draws <- posterior::as_draws_df(read.csv(commandArgs(TRUE), check.names = FALSE))
+cat(posterior::nchains(draws), sprintf("%.17g", c(draws[["a[007]"]], draws[["'=1+1"]][1:3])))
+"""
+
+
+@pytest.mark.slow
+def test_r_itself_opens_our_tidy_csv(tmp_path, awkward_fit):
+    if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", "library(posterior)"]):
+        pytest.skip("needs R with its package posterior")
+    write_draws(tmp_path / "draws.csv", awkward_fit)
+    found = subprocess.check_output(["Rscript", "-e", OPEN_IN_R, tmp_path / "draws.csv"])
+    right = [2, *awkward_fit.pooled("a[007]"), np.nan, np.inf, -np.inf]
+    assert_allclose([float(word) for word in found.split()], right, rtol=1e-15)

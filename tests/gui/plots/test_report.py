@@ -83,6 +83,18 @@ def test_the_report_tells_the_whole_story_with_the_users_text_as_text(study, tmp
     assert "Private" not in page.text, "a column that the model does not read was given away"
 
 
+def test_the_methods_tell_of_the_checks_and_the_comparison(tmp_path):
+    table = Table.of({"y": [0, 0, 0, 0, 0, 0, 9, 12, 0, 0, 14, 0]})
+    text = "y ~ Poisson(rate)\nrate ~ Gamma(1, 1)"
+    project = project_of(text, table)
+    assert "leave-one-out" not in report(project, tmp_path).text
+    kept = {"wide": project_of(text.replace("1, 1", "1, 0.1"), table).fit}
+    methods = report(replace(project, kept=kept), tmp_path).text.split("Methods")[-1]
+    odd = methods.split("The observed")[1].split("lay outside")[0]
+    assert "sd" in odd and "share of zeros" in odd and "mean" not in odd
+    assert "We compared 2 fits" in methods and "leave-one-out" in methods
+
+
 def test_a_bad_verdict_stands_at_the_top(tmp_path):
     page = report(project_of(GLOBE, engine="metropolis", step=1e-9, draws=300), tmp_path)
     assert page.text.index("Do not trust it") < page.text.index("The model")
