@@ -86,3 +86,9 @@ def unused_name(stem: str, taken: Container[str], joint: str = " ") -> str:
     """`stem` or, if that is taken, `stem 2`, `stem 3` and so on."""
     names = chain([stem], (f"{stem}{joint}{number}" for number in count(2)))
     return next(name for name in names if name not in taken)
+
+
+def shortened(text: str, most: int) -> str:
+    """Without its middle, if it is too long: names often differ only at the end."""
+    half = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"

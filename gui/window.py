@@ -54,6 +54,7 @@ class MainWindow(QMainWindow):
         self.status = StatusLine(document, self.control)
         self.tabs = Tabs(document)
         self.manual: Manual | None = None
+        self._is_closing = False  # as soon as the files being written are whole
         self._arrange()
         self._connect()
         fill_menu_bar(self)
@@ -97,6 +98,12 @@ class MainWindow(QMainWindow):
         self.files.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.exports.jobs.busy() and not self._is_closing:
+            self._is_closing = True
+            self.notices.post("The window will close as soon as the file is written.")
+            event.ignore()
+            return
+        self._stay_open()
         if not (self._may_abandon_exports() and self.saving.may_discard()):
             event.ignore()
             return
@@ -108,6 +115,15 @@ class MainWindow(QMainWindow):
         for jobs in (self.document.jobs, self.exports.jobs):
             jobs.close(_CLOSING_SECONDS)
         event.accept()
+
+    def _close_if_written(self) -> None:
+        if self._is_closing and not self.exports.jobs.busy():
+            self.close()
+
+    def _stay_open(self) -> None:
+        if self._is_closing:
+            self._is_closing = False
+            self.notices.message.clear()
 
     def _may_abandon_exports(self) -> bool:
         if not self.exports.jobs.busy():
@@ -142,6 +158,8 @@ class MainWindow(QMainWindow):
             moved_on.connect(self.notices.message.clear)
         for changed in (document.modified_changed, document.replaced, document.renamed):
             changed.connect(self._show_title)
+        self.exports.jobs.busy_changed.connect(self._close_if_written)
+        self.exports.jobs.failed.connect(self._stay_open)
         self.control.started.connect(self._show_run)
         self.control.failed.connect(self._show_failure)
 

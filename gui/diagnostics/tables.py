@@ -22,7 +22,7 @@ from core.files.summary_file import write_summary
 from gui.diagnostics.parameter_rows import CONCERNS
 from gui.diagnostics.text_table import Contents, TextTable
 from gui.document import Document
-from gui.plots.saving import TABLES, ask_path
+from gui.plots.saving import TABLES, ask_path, file_jobs
 from gui.widgets import Placeholder, ViewBar, dot_icon, link_button
 
 _LEAST_LINES = 8  # of text: room for the header and four rows
@@ -155,12 +155,7 @@ class TablesPanel(QWidget):
         path = ask_path(self, "Save the summary", f"{document.name}-summary", TABLES)
         fit, prob = document.fit, document.prob
         if path and fit:
-            document.jobs.submit(
-                str(path),
-                lambda: write_summary(path, fit, summarise(fit, prob)),
-                lambda _: document.post(f"Saved {path}.", "good"),
-                owner=self,
-            )
+            file_jobs(self).write(path, lambda: write_summary(path, fit, summarise(fit, prob)))
 
 
 def _warning_icon(verdict: Verdict | None, row: int) -> QIcon | None:

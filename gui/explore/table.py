@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from core.files.tables import format_rows, write_rows
 from core.plots.figure import Numbers
-from gui.jobs import Jobs
-from gui.plots.saving import TABLES, ask_path, tell
+from gui.plots.saving import TABLES, ask_path, file_jobs
 from gui.tables import ROOT, Index, add_command, as_plain_rows
 from gui.widgets import plain_tooltip
 
@@ -68,9 +67,8 @@ def _aligned(column: int) -> Qt.AlignmentFlag:
 
 
 class ResultTable(QTableView):
-    def __init__(self, name: str, jobs: Jobs) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self._jobs = jobs
         self._rows = _Rows(self)
         self._widths: list[int] = []
         self.setModel(self._rows)
@@ -111,13 +109,7 @@ class ResultTable(QTableView):
 
     def save(self, numbers: Numbers, stem: str) -> None:
         if path := ask_path(self, "Save Table", stem, TABLES):
-            self._jobs.submit(
-                "save table",
-                lambda: write_rows(path, numbers.header, numbers.rows),
-                lambda _: tell(self.window(), f"Saved {path.name}."),
-                owner=self,
-                let_finish=True,
-            )
+            file_jobs(self).write(path, lambda: write_rows(path, numbers.header, numbers.rows))
 
     def _save(self) -> None:
         self.save(self.numbers, "table")

@@ -14,13 +14,15 @@ from core.analysis.questions import Questions
 from core.errors import InputError
 from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit
+from core.wording import shortened
 from gui.document import Document
 from gui.explore.controls import Sidebar
 from gui.explore.table import ResultTable
 from gui.plots import FigureView
-from gui.widgets import Card, ElidedLabel, Message, label, link_button, plain_tooltip
+from gui.widgets import Card, Message, label, link_button, plain_tooltip
 
 T = TypeVar("T")
+_LONGEST_HEADLINE = 160
 _PATIENCE_MS = 300  # work that ends sooner never says that it is working
 
 
@@ -41,14 +43,15 @@ class View(QWidget):
 
         self.side = Sidebar()
         self.side.setParent(self)  # before the results, which the Tab key then reaches after it
-        self.headline = ElidedLabel("", "title")
+        self.headline = label("", "title", wrap=True)
+        self.headline.setMinimumWidth(1)  # or one long name would widen the window
         self.headline.setAccessibleName("The answer")
         self._status = label("Working…", "muted")
         self._status.hide()
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._slow.timeout.connect(self._status.show)
         self.plot = FigureView(name=f"{name} plot")
-        self.table = ResultTable(f"{name} table", document.jobs)
+        self.table = ResultTable(f"{name} table")
         self.message = Message()
 
         self._export = link_button("Save…", "Save this plot as PNG, SVG or PDF")
@@ -129,7 +132,7 @@ class View(QWidget):
 
     def present(self, exhibit: Exhibit) -> None:
         self.exhibit = exhibit
-        self.headline.setText(exhibit.headline)
+        self.headline.setText(shortened(exhibit.headline, _LONGEST_HEADLINE))
         self.headline.setToolTip(plain_tooltip(exhibit.headline))
         self.plot.set_figure(exhibit.figure)
         self._export.setVisible(bool(exhibit.figure.panels))

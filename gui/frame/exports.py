@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,10 +15,9 @@ from core.fit import Fit
 from core.plots.request import PlotRequest
 from gui.document import Document
 from gui.frame.projects import project_of
-from gui.jobs import Jobs
 from gui.plots import FigureView
 from gui.plots.export_dialog import ExportDialog
-from gui.plots.saving import GIF, TABLES, ask_folder, ask_path
+from gui.plots.saving import GIF, TABLES, ask_folder, ask_path, file_jobs
 
 _DRAWS = {".csv": "Tidy CSV, for R's posterior", ".nc": "NetCDF, for ArviZ"}
 
@@ -28,9 +26,8 @@ class Exports(QObject):
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(window)
         self._document, self._window = document, window
-        self.jobs = Jobs(self)  # apart from the document's, which opening a file cancels
+        self.jobs = file_jobs(window)
         self.jobs.crashed.connect(document.jobs.crashed)
-        self.jobs.refused.connect(document.jobs.refused)
 
     def plot_in_view(self) -> FigureView | None:
         """The one with the focus, or else the largest."""
@@ -58,20 +55,22 @@ class Exports(QObject):
 
     def animation(self) -> None:
         if path := self._ask("Save the run as an animation", "run", GIF):
-            self._write(path, partial(_save_run, path, self._request()))
+            self.jobs.write(path, partial(_save_run, path, self._request()))
 
     def draws(self, *, log_likelihood: bool = False) -> None:
         kinds = {".nc": _DRAWS[".nc"]} if log_likelihood else _DRAWS
         if path := self._ask("Save the draws", "draws", kinds):
-            self._write(path, partial(write_draws, path, self._fit, log_likelihood=log_likelihood))
+            self.jobs.write(
+                path, partial(write_draws, path, self._fit, log_likelihood=log_likelihood)
+            )
 
     def summary(self) -> None:
         if path := self._ask("Save the summary", "summary", TABLES):
-            self._write(path, partial(_save_summary, path, self._fit, self._document.prob))
+            self.jobs.write(path, partial(_save_summary, path, self._fit, self._document.prob))
 
     def report(self) -> None:
         if path := self._ask("Save a report", "report", {".html": "Web page"}):
-            self._write(path, partial(_save_report, path, project_of(self._document)))
+            self.jobs.write(path, partial(_save_report, path, project_of(self._document)))
 
     def program(self, target: str) -> None:
         from core.files.programs import write_program
@@ -79,7 +78,7 @@ class Exports(QObject):
         model = self._document.model
         if model and (parent := ask_folder(self._window, "Where the program's folder should go")):
             folder = _unused(parent / f"{self._document.name}-{target}")
-            self._write(folder, partial(write_program, model, target, folder))
+            self.jobs.write(folder, partial(write_program, model, target, folder))
 
     @property
     def _fit(self) -> Fit:
@@ -91,11 +90,6 @@ class Exports(QObject):
 
     def _ask(self, title: str, what: str, kinds: dict[str, str]) -> Path | None:
         return ask_path(self._window, title, f"{self._document.name}-{what}", kinds)
-
-    def _write(self, path: Path, work: Callable[[], object]) -> None:
-        post = self._document.post
-        post(f"Writing {path.name}…")
-        self.jobs.submit(str(path), work, lambda _: post(f"Saved {path}.", "good"), owner=self)
 
 
 def _unused(folder: Path) -> Path:

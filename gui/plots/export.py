@@ -171,7 +171,8 @@ def _paint(
     look = Look(_FAMILY, FONT_PIXELS, page.background == "dark", page.compact, medium)
     if page.background != "transparent":
         painter.fillRect(QRectF(0, 0, across, down), look.colour("paper"))
-    width, height = (cm * page.units_per_cm for cm in page.size_cm(figure))
+    units = page.fitted_to(figure).units_per_cm
+    width, height = (cm * units for cm in page.size_cm(figure))
     painter.scale(across / width, across / width)
     frames = [frame(panel) if panel else None for panel in figure.panels]
     paint_figure(painter, lay_out(figure, frames, width, height, look), look)

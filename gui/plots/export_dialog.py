@@ -21,14 +21,16 @@ from PySide6.QtWidgets import (
     QSpinBox,
     QWidget,
 )
+from shiboken6 import isValid
 
+from core.errors import InputError
 from core.plots.figure import Figure
 from core.plots.selection import panel_name, relabelled, single_panel, standing_alone
 from gui.eliding import DropDown
 from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem, save_figure, save_figures
 from gui.plots.page import CM_PER_INCH, PRESETS, Background, Page
-from gui.plots.saving import ask_folder, ask_path, tell
+from gui.plots.saving import ask_folder, ask_path, file_jobs
 from gui.theme import colour
 from gui.widgets import Message, label, primary
 
@@ -221,9 +223,10 @@ class ExportDialog(QDialog):
             line.setEnabled(not self._saves_every)
         inches = [cm / CM_PER_INCH for cm in page.size_cm(figure)]
         pixels = " × ".join(f"{round(side * page.dpi):,}" for side in inches)
-        self.size_note.setText(
-            f"{pixels} pixels" if is_png else "Vectors and text: sharp at any size"
-        )
+        note = f"{pixels} pixels" if is_png else "Vectors and text: sharp at any size"
+        if (points := page.fitted_to(figure).font_pt) < page.font_pt - 0.05:
+            note += f" · Lettered at {points:.1f} pt, so that the rows fit"
+        self.size_note.setText(note)
         rough = replace(page, dpi=max(round(_PREVIEW_PIXELS / max(inches)), 1))
         self.jobs.submit("preview", lambda: figure_image(figure, rough), self.preview.show_image)
 
@@ -232,29 +235,27 @@ class ExportDialog(QDialog):
         ExportDialog._last = self.preset.currentText(), page, ending
         if self._saves_every and (every := self._every):
             if folder := ask_folder(self, "Save every plot into"):
-                self._write(lambda: save_figures(every(), folder, ending, page))
+                self._write(folder, lambda: save_figures(every(), folder, ending, page))
             return
         kinds = {ending: _FORMATS[ending], **_FORMATS}
         if path := ask_path(self, "Save plot", file_stem(figure), kinds):
+            self._write(path, lambda: save_figure(figure, path, page))
 
-            def work() -> list[Path]:
-                save_figure(figure, path, page)
-                return [path]
+    def _write(self, path: Path, work: Callable[[], object]) -> None:
+        """The dialog steps aside meanwhile, and comes back as it was if that fails."""
+        self.hide()
+        file_jobs(self).write(path, work, self._end_writing)
 
-            self._write(work)
-
-    def _write(self, work: Callable[[], list[Path]]) -> None:
-        self.save_button.setEnabled(False)
-        self.message.show_message("Saving…")
-        self.jobs.submit("save", work, self._saved)
-
-    def _saved(self, paths: list[Path]) -> None:
-        if parent := self.parentWidget():
-            tell(parent, f"Saved {paths[0].name if len(paths) == 1 else f'{len(paths)} plots'}.")
-        self.accept()
+    def _end_writing(self, error: InputError | None) -> None:
+        if not isValid(self):
+            return
+        if error is None:
+            self.accept()
+        else:
+            self._fail(error)
+            self.open()
 
     def _fail(self, error: Exception) -> None:
-        self.save_button.setEnabled(self._figure is not None)
         self.message.show_message(str(error), "bad")
 
     def done(self, result: int) -> None:

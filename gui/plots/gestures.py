@@ -82,8 +82,8 @@ class Gestures:
         point, placed = view.to_scene(event.position()), drag.placed
         x, y = _data(point, placed)
         if drag.rule is not None:
-            view.handle_released.emit(drag.rule.handle, x if drag.rule.axis == "x" else y)
-        elif view.drag_mode == "draw":
+            return
+        if view.drag_mode == "draw":
             view.drag_finished.emit(placed.panel.key, x, y)
         elif not drag.moved:
             view.clicked.emit(placed.panel.key, x, y)

@@ -20,6 +20,7 @@ TICK_GAP = 6.0
 SLANT_DEGREES = 40.0
 _LONGEST_SLANTED = 84.0
 _SQUEEZE = 0.85
+_CAPTION_LINES = 5
 _SLANT_RISE = math.sin(math.radians(SLANT_DEGREES))
 
 
@@ -88,7 +89,7 @@ def lay_out(
     legend = lay_out_legend(shared if figure.legend and not look.compact else (), inner - 24, look)
     titled = bool(figure.title) and not look.compact
     header = math.ceil(margin * 0.8 + titled * (look.title.height + 4) + legend.height)
-    caption = [] if look.compact else look.small.wrap(figure.caption, inner)[:4]
+    caption = [] if look.compact else look.small.wrap(figure.caption, inner - 4, _CAPTION_LINES)
     footer = math.ceil(len(caption) * look.small.height + margin * (0.8 if caption else 0.3))
     if may_grow:
         room = max(height - header - footer, 0)
@@ -209,8 +210,8 @@ def _upright(
     line = look.small.height
     spacing = line * (1.7 if scale.length < 120 else 2.6)
     ticks, label = _ticks(axis, scale, 0.0, spacing)
+    ticks = _spaced(ticks, scale, line * 0.85)
     if axis.ticks:
-        ticks = _spaced(ticks, scale, line * 0.85)
         ticks = [(at, look.small.elide(text, width * 0.4)) for at, text in ticks]
     return PlacedAxis(scale, ticks, label, True)
 
@@ -225,7 +226,7 @@ def _level(
     if slanted:
         ticks = _spaced(ticks, scale, letters.height / _SLANT_RISE * 0.85)
         ticks = [(at, letters.elide(text, _LONGEST_SLANTED)) for at, text in ticks]
-    elif axis.ticks and ticks:
+    elif ticks:
         ticks = _spaced(ticks, scale, max(letters.width(text) for _, text in ticks[:200]) + 3)
     return PlacedAxis(scale, ticks, "" if look.compact else label, True, slanted)
 
@@ -255,7 +256,7 @@ def _numbered(
 
 
 def _spaced(ticks: list[Tick], scale: Scale, least: float) -> list[Tick]:
-    """Leave out the categories whose labels would run into the one before."""
+    """Leave out the ticks whose labels would run into the one before."""
     kept, last = [], -math.inf
     for tick in ticks:
         if abs(scale.place(tick[0]) - last) >= least:

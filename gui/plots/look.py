@@ -19,6 +19,7 @@ _DASHES = {"dashed": (5.0, 3.5), "dotted": (1.5, 2.5)}
 _ALIGN = {"left": 0.0, "centre": 0.5, "right": 1.0, "top": 0.0, "middle": 0.5, "bottom": 1.0}
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _REMEMBERED_WIDTHS = 4_000
+_SMALLEST = 0.75  # of the body's size
 
 
 class Lettering:
@@ -49,7 +50,7 @@ class Lettering:
         where = Qt.TextElideMode.ElideMiddle if is_name else Qt.TextElideMode.ElideRight
         return self._metrics.elidedText(" ".join(_lines(text)), where, room)
 
-    def wrap(self, text: str, room: float) -> list[str]:
+    def wrap(self, text: str, room: float, most: int) -> list[str]:
         lines: list[str] = []
         for paragraph in text.splitlines():
             line = ""
@@ -59,6 +60,8 @@ class Lettering:
                     line = ""
                 line = f"{line} {word}" if line else word
             lines.append(line)
+        if len(lines) > most:
+            lines[most - 1 :] = [" ".join(lines[most - 1 :])]
         return [self.elide(line, room) for line in lines]
 
     def use(self, painter: QPainter, colour: QColor) -> None:
@@ -116,6 +119,15 @@ class Look:
     @property
     def title(self) -> Lettering:
         return self.lettering(1.15, bold=True)
+
+    def fitted(self, letters: Lettering, text: str, room: float) -> tuple[Lettering, str]:
+        """A label that is too long is set a little smaller, and only then shortened."""
+        pixels, bold = letters.font.pixelSize(), letters.font.bold()
+        for smaller in range(pixels - 1, round(self.pixels * _SMALLEST) - 1, -1):
+            if letters.width(text) <= room:
+                break
+            letters = self.lettering(smaller / self.pixels, bold)
+        return letters, letters.elide(text, room)
 
     def lettering(self, scale: float = 1.0, bold: bool = False) -> Lettering:
         key = max(round(self.pixels * scale), 4), bold

@@ -223,9 +223,14 @@ def _text(mark: marks.Text, canvas: Canvas) -> None:
         x, y = canvas.x.place(mark.x), canvas.y.place(mark.y)
     if area.adjusted(-1, -1, 1, 1).contains(x, y) and not math.isnan(x + y):
         letters = canvas.look.lettering(mark.scale, mark.bold)
+        text = mark.text
+        if mark.relative and "\n" not in text.lstrip("\n"):
+            words = text.lstrip("\n")
+            letters, fitted = canvas.look.fitted(letters, words, area.width())
+            text = text.removesuffix(words) + fitted
         letters.use(canvas.painter, canvas.look.colour(mark.colour, mark.alpha))
         canvas.painter.setClipping(False)
-        letters.draw(canvas.painter, x, y, mark.text, mark.align, mark.valign)
+        letters.draw(canvas.painter, x, y, text, mark.align, mark.valign)
         canvas.painter.setClipping(True)
 
 

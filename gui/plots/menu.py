@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QPoint, Qt
@@ -18,7 +18,7 @@ from gui.jobs import Jobs
 from gui.plots.export import figure_image, file_stem
 from gui.plots.export_dialog import ExportDialog
 from gui.plots.page import Page
-from gui.plots.saving import GIF, TABLES, ask_path, tell
+from gui.plots.saving import GIF, TABLES, ask_path, file_jobs, tell
 from gui.theme import is_dark
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class PlotMenu(QObject):
         if not self._view.compact and layout.height < 4_000:
             width, height = layout.width / page.units_per_cm, layout.height / page.units_per_cm
             page = replace(page, width_cm=width, height_cm=height)
-        self._work("copy", lambda: figure_image(figure, page), QApplication.clipboard().setImage)
+        self._work(lambda: figure_image(figure, page), QApplication.clipboard().setImage)
 
     def _copy_numbers(self) -> None:
         build = self.to_export()
@@ -124,7 +124,7 @@ class PlotMenu(QObject):
             numbers = numbers_of(build())
             return format_rows(numbers.header, numbers.rows, "tsv")
 
-        self._work("copy", work, QApplication.clipboard().setText)
+        self._work(work, QApplication.clipboard().setText)
 
     def _save_numbers(self) -> None:
         build = self.to_export()
@@ -134,23 +134,17 @@ class PlotMenu(QObject):
                 numbers = numbers_of(build())
                 write_rows(path, numbers.header, numbers.rows)
 
-            self._work(str(path), work, lambda _: tell(self._view, f"Saved {path.name}."))
+            file_jobs(self._view).write(path, work)
 
     def _save_animation(self) -> None:
         from gui.plots.gif import save_gif
 
         view, animation = self._view, self._view.animation
         if animation and (path := ask_path(view, "Save as GIF", file_stem(view.figure), GIF)):
-            tell(view, f"Drawing {path.name}…")
-            figures = animation()
-            self._work(
-                str(path),
-                lambda: save_gif(figures, path),
-                lambda _: tell(view, f"Saved {path.name}."),
-            )
+            file_jobs(view).write(path, partial(save_gif, animation(), path))
 
-    def _work(self, kind: str, work: Callable[[], T], done: Callable[[T], object]) -> None:
-        self.jobs.submit(kind, work, done, owner=self)
+    def _work(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
+        self.jobs.submit("copy", work, done, owner=self)
 
     def _tell_failure(self, error: Exception) -> None:
         tell(self._view, str(error), "bad")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from core.plots.figure import Figure
@@ -10,6 +10,7 @@ from core.plots.figure import Figure
 Background = Literal["light", "dark", "transparent"]
 CM_PER_INCH = 2.54
 FONT_PIXELS = 12
+_LETTER, _LINE = 5.6, 14  # of a caption, in the layout's units
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,25 @@ class Page:
         shapely = min(
             cell * (0.85 if figure.columns > 1 else 0.55), 520 if figure.rows > 1 else 380
         )
-        row = max(figure.row_height, min(shapely, max(520 / max(figure.rows, 1), 150)))
-        is_list = all(each.y.ticks and not each.x.ticks for each in figure.panels if each)
-        if figure.row_height and is_list:
+        least = 150 if figure.rows == 1 else 90
+        row = max(figure.row_height, least, min(shapely, max(520 / max(figure.rows, 1), 150)))
+        if _is_list(figure):
             row = figure.row_height  # a list of categories gains nothing from more
-        return width, self.height_cm or (max(figure.rows, 1) * row + 50) / units
+        surround = 50 + _LINE * (len(figure.caption) * _LETTER // (width * units))
+        return width, self.height_cm or (max(figure.rows, 1) * row + surround) / units
+
+    def fitted_to(self, figure: Figure) -> Page:
+        """With smaller lettering, if the figure's rows would not fit into a fixed height."""
+        if self.height_cm is None or self.compact or not (figure.rows > 1 or _is_list(figure)):
+            return self
+        row = 0.8 * figure.row_height if _is_list(figure) else min(figure.row_height or 110, 110)
+        share = self.height_cm * self.units_per_cm / (figure.rows * row + 50)
+        return replace(self, font_pt=self.font_pt * min(share, 1))
+
+
+def _is_list(figure: Figure) -> bool:
+    panels = filter(None, figure.panels)
+    return bool(figure.row_height) and all(each.y.ticks and not each.x.ticks for each in panels)
 
 
 PRESETS = {

@@ -12,7 +12,7 @@ from PySide6.QtGui import QPainter
 from core.cancel import checkpoint
 from gui.plots.layout import SLANT_DEGREES, TICK_GAP, Layout, PlacedPanel
 from gui.plots.legend import paint_legend
-from gui.plots.look import Look
+from gui.plots.look import Lettering, Look
 from gui.plots.marks import Canvas, paint_mark
 
 _NOTHING_YET = "There is nothing to draw yet."
@@ -34,9 +34,9 @@ def paint_surround(painter: QPainter, layout: Layout, height: float, look: Look)
         _paint_message(painter, box, figure.message or _NOTHING_YET, look)
         return
     if figure.title and not look.compact:
-        look.title.use(painter, look.colour("ink"))
-        title = look.title.elide(figure.title, layout.width - 2 * left)
-        look.title.draw(painter, left, layout.margin * 0.8, title)
+        letters, title = look.fitted(look.title, figure.title, layout.width - 2 * left)
+        letters.use(painter, look.colour("ink"))
+        letters.draw(painter, left, layout.margin * 0.8, title)
     paint_legend(painter, layout.legend, left, layout.header_height - layout.legend.height, look)
     if layout.caption:
         look.small.use(painter, look.colour("muted"))
@@ -75,30 +75,29 @@ def paint_pinned_axis(painter: QPainter, placed: PlacedPanel, foot: float, look:
 
 
 def _paint_message(painter: QPainter, box: QRectF, message: str, look: Look) -> None:
-    letters = look.small if look.compact or box.height() < 160 else look.body
-    lines = letters.wrap(message, min(box.width() - 16, 520))
+    letters = look.small if box.height() < 110 or box.width() < 240 else look.body
+    most = max(int(box.height() / letters.height), 1)
+    shown = "\n".join(letters.wrap(message, min(box.width() - 16, 520), most))
     letters.use(painter, look.colour("muted"))
-    shown = "\n".join(lines[: max(int(box.height() / letters.height), 1)])
     letters.draw(painter, box.center().x(), box.center().y(), shown, "centre", "middle")
 
 
 def _paint_heading(painter: QPainter, placed: PlacedPanel, look: Look) -> None:
     panel, area = placed.panel, placed.area
     foot = area.top() - placed.legend.height - 3
-    title = look.strong.elide(panel.title, placed.cell.width() - 4)
-    taken = look.strong.width(title)
+    letters, title = look.fitted(look.strong, panel.title, placed.cell.width() - 8)
+    taken = letters.width(title)
     if title:
-        look.strong.use(painter, look.colour("ink"))
-        left = min(area.left(), placed.cell.right() - taken - 2)
-        look.strong.draw(painter, left, foot, title, "left", "bottom")
+        letters.use(painter, look.colour("ink"))
+        left = min(area.left(), placed.cell.right() - taken - 4)
+        letters.draw(painter, left, foot - 2 * (left < area.left()), title, "left", "bottom")
     note, room = panel.note, area.width() - (taken + 10 if title else 0)
     while look.small.width(note) > room and " · " in note:
         note = note.rpartition(" · ")[0]
     if note and room > min(100, look.small.width(note)):
-        look.small.use(painter, look.colour("muted"))
-        look.small.draw(
-            painter, area.right(), foot, look.small.elide(note, room), "right", "bottom"
-        )
+        letters, note = look.fitted(look.small, note, room)
+        letters.use(painter, look.colour("muted"))
+        letters.draw(painter, area.right(), foot, note, "right", "bottom")
     paint_legend(painter, placed.legend, area.left(), foot + 3, look)
 
 
@@ -133,16 +132,16 @@ def _paint_level_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> N
     for at, text in axis.ticks:
         x = axis.scale.place(at)
         if axis.slanted:
-            _paint_turned(painter, x + 2, top + 5, -SLANT_DEGREES, text, "right", look)
+            _paint_turned(painter, x + 2, top + 5, -SLANT_DEGREES, text, "right", letters)
         else:
             half = letters.width(text) / 2
             x = min(max(x, cell.left() + half), cell.right() - half - 1)
             letters.draw(painter, x, top, text, "centre")
     if axis.label:
+        letters, label = look.fitted(letters, axis.label, cell.width() - 8)
         letters.use(painter, look.colour("ink"))
-        label = letters.elide(axis.label, cell.width() - 4)
         foot = area.bottom() + placed.depth - 4
-        x = min(area.center().x(), cell.right() - letters.width(label) / 2 - 2)
+        x = min(area.center().x(), cell.right() - letters.width(label) / 2 - 4)
         letters.draw(painter, x, foot, label, "centre", "bottom")
 
 
@@ -153,19 +152,24 @@ def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) ->
         x, y = area.left() - TICK_GAP + 1, axis.scale.place(at)
         letters.draw(painter, x, y, text, "right", "middle")
     if axis.label:
-        letters.use(painter, look.colour("ink"))
         is_said = axis.label == placed.panel.title and letters.width(axis.label) > area.height()
-        label = letters.elide("Value" if is_said else axis.label, cell.height() - 4)
+        # It may pass the axes' ends, unless a long title or label across has taken that corner.
+        across = cell.width() - letters.height - 8
+        top = area.top() if look.strong.width(placed.panel.title) > across else cell.top()
+        foot = cell.bottom() - (letters.height + 2) * (letters.width(placed.x.label) > across)
+        x = cell.left() + letters.height / 2
+        letters, label = look.fitted(letters, "Value" if is_said else axis.label, foot - top - 4)
+        letters.use(painter, look.colour("ink"))
         half = letters.width(label) / 2
-        y = min(max(area.center().y(), cell.top() + half + 2), cell.bottom() - half - 2)
-        _paint_turned(painter, cell.left() + letters.height / 2, y, -90, label, "centre", look)
+        y = min(max(area.center().y(), top + half + 2), foot - half - 2)
+        _paint_turned(painter, x, y, -90, label, "centre", letters)
 
 
 def _paint_turned(
-    painter: QPainter, x: float, y: float, degrees: float, text: str, align: str, look: Look
+    painter: QPainter, x: float, y: float, degrees: float, text: str, align: str, letters: Lettering
 ) -> None:
     upright = painter.transform()
     painter.translate(x, y)
     painter.rotate(degrees)
-    look.small.draw(painter, 0, 0, text, align, "middle")
+    letters.draw(painter, 0, 0, text, align, "middle")
     painter.setTransform(upright)

@@ -45,7 +45,6 @@ class FigureView(QAbstractScrollArea):
     dragged = Signal(str, float, float)
     drag_finished = Signal(str, float, float)
     handle_moved = Signal(str, float)
-    handle_released = Signal(str, float)
     zoomed = Signal(str, object)  # the range across, or None when the view is reset
 
     def __init__(self, *, compact: bool = False, name: str = "Plot") -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QSpinBox, QVBoxLayout, 
 from core.plots.figure import Axis, Figure, Line, Panel, Rule
 from gui.plots import FigureView
 from gui.plots.layout import lay_out
+from gui.plots.saving import file_jobs
 from gui.theme import apply_theme
 from gui.widgets import Message, scrolling
 
@@ -43,7 +44,7 @@ def test_a_view_with_no_room_is_still_laid_out(view, panels, size):
 @pytest.fixture
 def themed(qapp):
     palette, sheet = qapp.palette(), qapp.styleSheet()
-    yield lambda scheme: apply_theme(qapp, scheme)
+    yield lambda scheme: apply_theme(qapp, scheme).finish()
     qapp.setPalette(palette)
     qapp.setStyleSheet(sheet)
 
@@ -89,9 +90,10 @@ def test_keys_zoom_and_pan(qtbot, view):
 
 def test_a_bound_can_be_dragged(qtbot, view):
     view.set_figure(Figure([parabola(Rule("x", 2, handle="low"))]))
-    with qtbot.waitSignal(view.handle_moved), qtbot.waitSignal(view.handle_released) as heard:
-        drag(qtbot, view, (2, 50), (6, 20))
-    assert heard.args == ["low", pytest.approx(6, abs=0.02)]
+    heard = []
+    view.handle_moved.connect(lambda *told: heard.append(list(told)))
+    drag(qtbot, view, (2, 50), (6, 20))
+    assert heard[-1] == ["low", pytest.approx(6, abs=0.02)]
     assert not view.is_zoomed
 
 
@@ -167,8 +169,19 @@ def test_the_menu_copies_the_picture_and_its_numbers(qtbot, view):
 def test_a_failed_save_is_explained_on_the_plot(qtbot, view, monkeypatch, tmp_path):
     save_as(monkeypatch, tmp_path / "missing" / "numbers.csv")
     view.menu.save_numbers.trigger()
-    qtbot.waitUntil(lambda: view.findChild(Message) is not None)
-    assert "could not be written" in view.findChild(Message).text()
+    qtbot.waitUntil(lambda: file_jobs(view).idle)
+    assert "could not be written" in view.findChildren(Message)[-1].text()
+
+
+def test_the_dialog_comes_back_as_it_was_after_a_failed_save(qtbot, view, monkeypatch, tmp_path):
+    dialog = view.menu.open_dialog()
+    qtbot.waitUntil(dialog.save_button.isEnabled)
+    qtbot.keyClicks(dialog.x_label, "Weight")
+    save_as(monkeypatch, tmp_path / "missing" / "figure.svg")
+    qtbot.mouseClick(dialog.save_button, LEFT)
+    qtbot.waitUntil(dialog.isVisible)
+    assert "could not be written" in dialog.message.text() and dialog.x_label.text() == "Weight"
+    dialog.reject()
 
 
 def test_the_dialog_previews_and_saves_what_was_typed(qtbot, view, monkeypatch, tmp_path):

@@ -264,3 +264,21 @@ def test_a_long_run_is_asked_about_and_can_be_saved_as_it_goes(
     answers.extend(["Save", tmp_path / "long.chainwatch"])
     assert window.close()
     assert open_project(tmp_path / "long.chainwatch").fit.total_draws > 0
+
+
+@pytest.mark.parametrize("folder", ["", "missing"])
+def test_closing_waits_for_a_plot_that_is_being_saved(qtbot, fitted, answers, tmp_path, folder):
+    fitted.document.set_modified(False)
+    dialog = fitted.exports.plot_in_view().menu.open_dialog()
+    qtbot.waitUntil(dialog.save_button.isEnabled, **PATIENCE)
+    answers.append(path := tmp_path / folder / "plot.png")
+    dialog.save_button.click()
+    assert not fitted.close()
+    qtbot.waitUntil(lambda: fitted.exports.jobs.idle, **PATIENCE)
+    if folder:
+        assert fitted.isVisible() and "could not be written" in dialog.message.text()
+        dialog.reject()
+    else:
+        assert not fitted.isVisible()
+        with Image.open(path) as picture:
+            picture.load()
