@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -17,9 +18,12 @@ from PySide6.QtWidgets import (
     QProxyStyle,
     QSlider,
     QTabBar,
+    QWidget,
 )
+from shiboken6 import isValid
 
 from core.plots.colours import hex_colour, named_colours
+from gui.steps import Steps
 
 THEME_FOLDER = Path(__file__).resolve().parent.parent / "resources" / "theme"
 _CONTROLS = (QAbstractSpinBox, QComboBox, QSlider, QTabBar)
@@ -40,11 +44,15 @@ _PALETTE = {
 }
 
 
-def apply_theme(app: QApplication, scheme: str | None = None) -> None:
-    """Dress the app as "light" or "dark", or with None, as the system is from now on."""
+def apply_theme(app: QApplication, scheme: str | None = None) -> Steps:
+    """Dress the app as "light" or "dark", or with None, as the system is from now on.
+
+    Widgets that exist already follow over the next few turns of the event loop.
+    """
     theme = app.findChild(_Theme) or _Theme(app)
     theme.scheme = scheme
     theme.apply()
+    return theme.restyling
 
 
 def is_dark() -> bool:
@@ -68,6 +76,8 @@ class _Theme(QObject):
         super().__init__(app)
         self.scheme: str | None = None
         self._app = app
+        self._held: list[QWidget] = []
+        self.restyling = Steps(iter(()), self)
         app.setStyle(_Style("Fusion"))
         app.styleHints().colorSchemeChanged.connect(self.apply)
 
@@ -81,11 +91,49 @@ class _Theme(QObject):
                 palette.setColor(role, QColor(colours[name]))
         for role in _PALETTE["ink"]:
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colours["disabled"]))
-        self._app.setPalette(palette)
         template = Template((THEME_FOLDER / "style.css").read_text(encoding="utf-8"))
         sheet = template.substitute(colours, folder=THEME_FOLDER.as_posix())
-        if sheet != self._app.styleSheet():
-            self._app.setStyleSheet(sheet)
+        if sheet == self._app.styleSheet():
+            self._app.setPalette(palette)
+            return
+        self.restyling.cancel()
+        self.restyling.deleteLater()
+        self.restyling = Steps(self._restyle(), self)
+        self.restyling.start()
+        # The windows keep their old picture until all that they show has changed.
+        self._held += [each for each in self._app.topLevelWidgets() if each.isVisible()]
+        for window in self._held:
+            window.setUpdatesEnabled(False)
+        # Given a new sheet, Qt restyles each widget that it knows once for every ancestor, which
+        # takes half a second. Unpolished, it knows none.
+        self._app.style().unpolish(self._app)
+        self._app.setStyleSheet(sheet)
+        self._app.style().polish(self._app)
+        self._app.setPalette(palette)
+
+    def _restyle(self) -> Iterator[None]:
+        widgets = sorted(self._app.allWidgets(), key=_depth)
+        hidden = [widget for widget in widgets if not widget.isVisible()]
+        yield from _repolish([widget for widget in widgets if widget.isVisible()])
+        for window in filter(isValid, self._held):
+            window.setUpdatesEnabled(True)
+            window.repaint()  # Qt does not renew a request to paint that came while it was held
+        self._held = []
+        yield
+        yield from _repolish(hidden)
+
+
+def _depth(widget: QWidget) -> int:
+    parent = widget.parentWidget()
+    return 0 if parent is None else 1 + _depth(parent)
+
+
+def _repolish(widgets: list[QWidget]) -> Iterator[None]:
+    style = QApplication.style()
+    for widget in filter(isValid, widgets):
+        style.polish(widget)
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))
+        yield
 
 
 class _Style(QProxyStyle):

@@ -41,7 +41,7 @@ class Camera:
     def window(
         self, example: str = "globe", dark: bool = False, size: tuple[int, int] = (1280, 720)
     ) -> MainWindow:
-        apply_theme(self._app, "dark" if dark else "light")
+        apply_theme(self._app, "dark" if dark else "light").finish()
         window = MainWindow()
         self._windows.append(window)
         window.resize(*size)

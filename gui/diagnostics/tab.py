@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
@@ -23,18 +25,15 @@ class DiagnosticsTab(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.parameters = ParameterList(document)
-        self.selection = SelectionControls(document)
-        self.views = ViewsPanel(document)
-        self.tables = TablesPanel(document)
-        self.findings = FindingsView(document)
         self.run_button = primary(QPushButton("Run"))
         self._headline = label(style="title")
         self._hint = label(style="muted")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
-        self._pages.addWidget(self._desk())
 
+    def assemble(self) -> Iterator[None]:
+        document = self._document
+        yield from self._lay_out_desk()
         self.parameters.ticks_changed.connect(self._plot_ticked)
         self.parameters.listed.connect(self._tabulate_listed)
         self.parameters.pointed_at.connect(self.views.reveal)
@@ -77,29 +76,46 @@ class DiagnosticsTab(QWidget):
         column.addStretch(3)
         return page
 
-    def _desk(self) -> QWidget:
-        side = QWidget()
+    def _lay_out_desk(self) -> Iterator[None]:
+        """From the outside in, since Qt restyles all that a widget holds whenever it moves."""
+        document = self._document
+        desk, foot = (QSplitter(childrenCollapsible=False) for _ in range(2))
+        main = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        side, verdict = QWidget(), Card()
+        desk.setContentsMargins(10, 8, 10, 8)
+        self._pages.addWidget(desk)
+        desk.addWidget(side)
+        desk.addWidget(main)
         column = QVBoxLayout(side)
         column.setContentsMargins(0, 0, 0, 0)
+        self.parameters = ParameterList(document)
         column.addWidget(self.parameters, 1)
+        yield
+        self.selection = SelectionControls(document)
         column.addWidget(self.selection)
-        verdict = Card()
+        yield
+        self.views = ViewsPanel(document)
+        main.addWidget(self.views)
+        main.addWidget(foot)
+        self.views.enlarge_button.toggled.connect(foot.setHidden)
+        yield
+        self.tables = TablesPanel(document)
+        yield
+        foot.addWidget(self.tables)
+        foot.addWidget(verdict)
+        yield
         inside = QVBoxLayout(verdict)
         inside.setContentsMargins(4, 4, 2, 4)
+        self.findings = FindingsView(document)
         inside.addWidget(self.findings)
-        foot = _splitter(Qt.Orientation.Horizontal, (self.tables, 660, 3), (verdict, 390, 2))
-        self.views.enlarge_button.toggled.connect(foot.setHidden)
-        main = _splitter(Qt.Orientation.Vertical, (self.views, 420, 4), (foot, 170, 1))
-        desk = _splitter(Qt.Orientation.Horizontal, (side, 190, 0), (main, 1060, 1))
-        desk.setContentsMargins(10, 8, 10, 8)
-        return desk
+        _share(foot, (660, 3), (390, 2))
+        _share(main, (420, 4), (170, 1))
+        _share(desk, (190, 0), (1060, 1))
+        yield
 
 
-def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
-    """Each part comes with its first size, and its share of any more room."""
-    splitter = QSplitter(orientation, childrenCollapsible=False)
-    for index, (widget, _, stretch) in enumerate(parts):
-        splitter.addWidget(widget)
+def _share(splitter: QSplitter, *parts: tuple[int, int]) -> None:
+    """Each part's first size, and its share of any more room."""
+    for index, (_, stretch) in enumerate(parts):
         splitter.setStretchFactor(index, stretch)
-    splitter.setSizes([size for _, size, _ in parts])
-    return splitter
+    splitter.setSizes([size for size, _ in parts])

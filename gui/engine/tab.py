@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TypeVar
 
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
@@ -25,31 +26,38 @@ class EngineTab(QWidget):
         super().__init__()
         self._document = document
         self._engine = ""
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
+        row = QHBoxLayout(self)
+        row.setContentsMargins(12, 10, 12, 10)
+        row.setSpacing(12)
         self.cards = EngineCards(document)
+        yield
+        side = scrolling(self.cards)
+        side.setFixedWidth(round(_CARDS_WIDTH * max(self.fontMetrics().height() / 17, 1)))
+        row.addWidget(side)
+        yield
         self.settings = SettingsPanel(document)
+        yield
         self.bar = ViewBar()
         self.views = QStackedWidget()
         for kind in _VIEWS:
             self.bar.addTab(kind.title)
-
-        side = scrolling(self.cards)
-        side.setFixedWidth(round(_CARDS_WIDTH * max(self.fontMetrics().height() / 17, 1)))
         right = QVBoxLayout()
         right.setSpacing(6)
         right.addWidget(self.settings)
         right.addWidget(self.bar)
         right.addWidget(self.views, 1)
         right.addWidget(self.settings.notes)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 10, 12, 10)
-        row.setSpacing(12)
-        row.addWidget(side)
         row.addLayout(right, 1)
+        yield
 
         self.bar.currentChanged.connect(self._show_view)
         self.cards.advised.connect(self.settings.take_advice)
         document.settings_changed.connect(self._follow_engine)
         self._follow_engine()
+        yield
 
     def _follow_engine(self) -> None:
         """Choosing an engine brings up the view that shows it at work."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from importlib import import_module
 
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
@@ -35,8 +36,12 @@ class ExploreTab(QWidget):
         layout.setSpacing(8)
         layout.addWidget(self.bar)
         layout.addWidget(self._pages, 1)
+
+    def assemble(self) -> Iterator[None]:
+        yield
         self.bar.currentChanged.connect(self._show_current)
         self._show_current()
+        yield
 
     def view(self, name: str) -> View:
         if name not in self._views:

@@ -1,7 +1,8 @@
-"""The four tabs, each built when it is first shown."""
+"""The four tabs, each built in steps: ahead of need, or when it is first shown."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from importlib import import_module
 
 from PySide6.QtCore import QByteArray
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from gui.document import Document
 from gui.frame.preferences import preferences, remember
+from gui.steps import Steps
 from gui.widgets import Message
 
 TABS = {
@@ -17,6 +19,7 @@ TABS = {
     "diagnostics": ("gui.diagnostics", "DiagnosticsTab"),
     "explore": ("gui.explore", "ExploreTab"),
 }
+_AHEAD = ("diagnostics", "engine", "explore")  # Run goes to the first
 _SHOW_RESULTS = ("diagnostics", "explore")
 
 
@@ -25,6 +28,8 @@ class Tabs(QTabWidget):
         super().__init__()
         self._document = document
         self._built: dict[str, QWidget] = {}
+        self._building = {name: Steps(self._build(name), self) for name in TABS}
+        self._may_build, self._builds_ahead = True, False
         self.out_of_date_notices: dict[str, Message] = {}
         self.tabBar().setAccessibleName("Tabs")
         for name in TABS:
@@ -33,10 +38,11 @@ class Tabs(QTabWidget):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
             self.addTab(page, name.capitalize())
-        self.currentChanged.connect(self._build_current)
+        self.currentChanged.connect(self._build_next)
         document.tab_requested.connect(self.show_tab)
         document.out_of_date_changed.connect(self._mark_out_of_date)
-        self._build_current()
+        document.plot_requested.connect(self._pass_on_plot)
+        self.tab("model")
 
     @property
     def current_name(self) -> str:
@@ -46,21 +52,42 @@ class Tabs(QTabWidget):
         self.setCurrentIndex(list(TABS).index(name))
 
     def tab(self, name: str) -> QWidget:
-        if name not in self._built:
-            module, kind = TABS[name]
-            tab = self._built[name] = getattr(import_module(module), kind)(self._document)
-            page = self.widget(list(TABS).index(name))
-            layout = page.layout() if page else None
-            assert isinstance(layout, QVBoxLayout)
-            if name in _SHOW_RESULTS:
-                notice = self.out_of_date_notices[name] = Message()
-                layout.addWidget(notice)
-                self._mark_out_of_date()
-            layout.addWidget(tab, 1)
-            for key, splitter in self._splitters(name).items():
-                if isinstance(state := preferences().value(key), QByteArray):
-                    splitter.restoreState(state)
+        self._building[name].finish()
         return self._built[name]
+
+    def hold(self) -> None:
+        """Until `build_all`, as their code is being loaded on another thread."""
+        self._may_build = False
+
+    def build_all(self) -> None:
+        self._may_build = self._builds_ahead = True
+        self._build_next()
+
+    def _build(self, name: str) -> Iterator[None]:
+        module, kind = TABS[name]
+        tab = getattr(import_module(module), kind)(self._document)
+        page = self.widget(list(TABS).index(name))
+        layout = page.layout() if page else None
+        assert isinstance(layout, QVBoxLayout)
+        if name in _SHOW_RESULTS:
+            notice = self.out_of_date_notices[name] = Message()
+            layout.addWidget(notice)
+            self._mark_out_of_date()
+        # In its place before it is filled, since Qt restyles all that a widget holds when it moves.
+        tab.hide()
+        layout.addWidget(tab, 1)
+        yield from tab.assemble() if name in _AHEAD else ()
+        self._built[name] = tab
+        for key, splitter in self._splitters(name).items():
+            if isinstance(state := preferences().value(key), QByteArray):
+                splitter.restoreState(state)
+        tab.show()
+        self._build_next()
+
+    def _pass_on_plot(self, kind: str, names: tuple[str, ...]) -> None:
+        if "diagnostics" not in self._built:
+            self.tab("diagnostics")
+            self._document.show_plot(kind, names)
 
     def remember_layout(self) -> None:
         for name in self._built:
@@ -71,8 +98,11 @@ class Tabs(QTabWidget):
         found = self._built[name].findChildren(QSplitter)
         return {f"layout/{name}-{n}-of-{len(found)}": each for n, each in enumerate(found)}
 
-    def _build_current(self) -> None:
-        self.tab(self.current_name)
+    def _build_next(self) -> None:
+        wanted = (self.current_name, *(_AHEAD if self._builds_ahead else ()))
+        name = next((name for name in wanted if name not in self._built), None)
+        if name is not None and self._may_build:
+            self._building[name].start()
 
     def _mark_out_of_date(self) -> None:
         for notice in self.out_of_date_notices.values():

@@ -47,6 +47,7 @@ def settle():
 app, document, crashes = application(), Document(), []
 document.jobs.crashed.connect(crashes.append)
 tab = EngineTab(document)
+list(tab.assemble())
 tab.show()
 document.reset("W = 6\\nW ~ Binomial(9, p)\\np ~ Beta(1, 1)", settings=Settings(seed=1))
 settle()

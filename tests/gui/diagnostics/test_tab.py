@@ -36,6 +36,7 @@ def desk(qtbot, document, settle):
 
     def desk(fit):
         tab = DiagnosticsTab(document)
+        list(tab.assemble())
         qtbot.addWidget(tab)
         tab.resize(1280, 620)
         tab.show()

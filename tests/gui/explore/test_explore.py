@@ -24,6 +24,7 @@ class User:
         self.qtbot, self.document = qtbot, document
         self.wait = lambda: settle(document)
         self.tab = ExploreTab(document)
+        list(self.tab.assemble())
         qtbot.addWidget(self.tab)
         self.tab.resize(1280, 600)
         self.tab.show()

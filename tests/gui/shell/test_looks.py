@@ -118,7 +118,7 @@ def test_text_boxes_leave_the_menus_keys_alone(qapp, qtbot, box, key):
                 return True
             return super().event(event)
 
-    apply_theme(qapp, "light")
+    apply_theme(qapp, "light").finish()
     widget = Greedy()
     qtbot.addWidget(widget)
     widget.ensurePolished()

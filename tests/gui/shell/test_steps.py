@@ -1,0 +1,90 @@
+"""Work that is cut up so that the window keeps moving must end as if done in one go."""
+
+import gc
+import time
+import weakref
+
+import pytest
+from PySide6.QtCore import QObject
+
+from gui.frame.tabs import TABS
+from gui.steps import Steps
+from gui.theme import apply_theme
+
+
+def test_steps_let_other_work_in_between_and_can_be_hurried(qapp):
+    owner, done = QObject(), []
+
+    def work():
+        for number in range(4):
+            time.sleep(0.006)
+            done.append(number)
+            yield
+
+    steps = Steps(work(), owner)
+    steps.start()
+    assert done == []
+    while not done:
+        qapp.processEvents()
+    assert len(done) < 4
+    steps.finish()
+    assert done == [0, 1, 2, 3] and steps.is_done
+
+
+def test_steps_that_fail_end(qapp):
+    owner = QObject()
+    steps = Steps((1 / number for number in (1, 0, 1)), owner)
+    with pytest.raises(ZeroDivisionError):
+        steps.finish()
+    assert steps.is_done
+
+
+def test_a_clicked_tab_is_built_without_being_asked_for(window, qtbot):
+    window.tabs.show_tab("engine")
+    page = window.tabs.currentWidget()
+    qtbot.waitUntil(lambda: page.layout().count() and page.layout().itemAt(0).widget().isVisible())
+    assert window.tab("engine").cards.isVisible()
+
+
+def test_a_plot_asked_of_an_unbuilt_tab_is_shown(window, settle):
+    document = window.document
+    document.request_run(show_diagnostics=False)
+    settle(document)
+    document.show_plot("trank", ["p"])
+    settle(document)
+    assert window.tab("diagnostics").views.kind.name == "trank"
+
+
+def test_the_window_paints_again_after_a_change_of_theme(window, qapp, qtbot, settle):
+    apply_theme(qapp, "light").finish()
+    window.document.request_run()
+    view = window.tab("diagnostics").views.view
+    settle(window.document)
+    window.update()  # a request that is still waiting when the window is held
+    restyling = apply_theme(qapp, "dark")
+    try:
+        qtbot.waitUntil(lambda: restyling.is_done and view.picture.complete)
+        assert view.picture.look.dark
+        assert window.run_bar.grab().toImage().pixelColor(700, 5).lightness() < 60
+    finally:
+        apply_theme(qapp, "light").finish()
+
+
+def test_old_draws_are_freed_without_the_collector(window, settle):
+    """It never searches what it has frozen, so nothing large may sit in a cycle."""
+    document = window.document
+    document.update_settings(engine="nuts")
+    document.request_run()
+    settle(document)
+    for name in TABS:
+        window.tab(name)
+        settle(document)
+    draws = document.fit.chains[0].draws
+    old = weakref.ref(draws if draws.base is None else draws.base)
+    del draws
+    document.request_run()
+    settle(document)
+    for name in TABS:
+        window.tab(name)
+        settle(document)
+    assert not gc.isenabled() and old() is None
