@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib.util
 import io
 import os
 import signal
@@ -28,6 +29,7 @@ def main(words: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
+    _put_off_numpys_tools()
     from core.cli.arguments import parse
     from core.errors import InputError
 
@@ -45,6 +47,19 @@ def main(words: Sequence[str] | None = None) -> int:
         # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _put_off_numpys_tools() -> None:
+    """SciPy names every part of NumPy as it loads, and these two would take 0.1 s for nothing."""
+    import numpy as np
+
+    for name in ("f2py", "testing"):
+        spec = None if name in vars(np) else importlib.util.find_spec(f"numpy.{name}")
+        if spec is not None and spec.loader is not None:
+            spec.loader = loader = importlib.util.LazyLoader(spec.loader)
+            module = importlib.util.module_from_spec(spec)
+            loader.exec_module(module)
+            setattr(np, name, module)
 
 
 def _carry_out(arguments: Namespace) -> None:

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
 from argparse import Namespace
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from core import __version__, kernels
 from gui.frame.icons import application_icon
 from gui.frame.preferences import remembered
-from gui.frame.tabs import TABS
 from gui.garbage import GarbageCollector
-from gui.jobs import Jobs
 from gui.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -29,7 +24,6 @@ if TYPE_CHECKING:
 
 # Each call into Qt gives up the GIL, and a busy worker keeps it this long before giving it back.
 _GIL_TURN_SECONDS = 0.0002
-_FIRST_PAINT_MS = 200
 
 
 def application() -> QApplication:
@@ -47,14 +41,15 @@ def application() -> QApplication:
 
 
 def open_window(arguments: Namespace) -> MainWindow:
+    from gui.loading import Loading
     from gui.window import MainWindow
 
     kernels.compile_elsewhere()
     application()
     window = MainWindow()
+    Loading(window)
     window.files.open_at_launch(arguments)
     window.show()
-    QTimer.singleShot(_FIRST_PAINT_MS, window, partial(_after_first_paint, window))
     return window
 
 
@@ -69,21 +64,6 @@ def run_window(arguments: Namespace) -> NoReturn:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     os._exit(status)
-
-
-def _after_first_paint(window: MainWindow) -> None:
-    gc.freeze()  # what exists now lasts for good, so later collections can skip it
-    jobs = Jobs(window)  # apart from the document's, which opening a file cancels
-    jobs.crashed.connect(window.survive)
-    jobs.submit("preload", _preload, lambda _: gc.freeze())
-    window.autosave.offer_recovery()
-
-
-def _preload() -> None:
-    """Load what the first click would otherwise wait for."""
-    for module in ("core.running", *(module for module, _ in TABS.values())):
-        import_module(module)
-    kernels.load()
 
 
 class _FinderFiles(QObject):

@@ -21,6 +21,11 @@ T = TypeVar("T")
 ErrorHandler = Callable[[InputError], object]
 _Lane = tuple[int, str]
 _RUN_NICENESS = 8
+_FIRST_KINDS = ("libraries", "open", "model", "cards")
+
+libraries_loaded = Event()
+"""Clear for a moment at launch. Most jobs wait, since their results could not be drawn yet."""
+libraries_loaded.set()
 
 
 @dataclass(eq=False)
@@ -172,6 +177,8 @@ class Jobs(QObject):
             # Here niceness belongs to a thread, and the chains' threads inherit it. They fill every
             # core, and the window must not queue behind them.
             os.nice(_RUN_NICENESS)
+        if job.lane[1] not in _FIRST_KINDS:
+            libraries_loaded.wait()
         try:
             with stopped_by(job.stop):
                 for value in job.work():

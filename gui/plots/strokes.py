@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
+from types import ModuleType
+from typing import Any, cast
 
 import numpy as np
-from pyqtgraph import functions as pg
-from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
 
@@ -25,9 +26,18 @@ _CORNERS = {
 _STROKES = {"cross": ((-1, -1, 1, 1), (-1, 1, 1, -1)), "tick": ((0, -1, 0, 1),)}
 
 
+@cache
+def pyqtgraph() -> ModuleType:
+    """It takes a quarter of a second to load, which the window does not wait for."""
+    import pyqtgraph as library
+
+    library.setConfigOption("exitCleanup", False)  # it walks every object in the process
+    return cast(ModuleType, library)
+
+
 def polygon(x: Array, y: Array) -> QPolygonF:
-    made: QPolygonF = pg.create_qpolygonf(len(x))
-    points = pg.ndarray_from_qpolygonf(made)
+    made: QPolygonF = pyqtgraph().functions.create_qpolygonf(len(x))
+    points = pyqtgraph().functions.ndarray_from_qpolygonf(made)
     points[:, 0], points[:, 1] = x, y
     return made
 
@@ -77,7 +87,7 @@ def draw_segments(painter: QPainter, ends: Array, pen: QPen, look: Look) -> None
     if look.medium == "vector" and pen.color().alpha() == 255:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         x, y = ends.reshape(-1, 2).T
-        painter.drawPath(pg.arrayToQPath(x, y, connect="pairs", finiteCheck=False))
+        painter.drawPath(pyqtgraph().arrayToQPath(x, y, connect="pairs", finiteCheck=False))
     else:
         lines = _primitives(QLineF, ends)
         painter.drawLines(*lines.drawargs())
@@ -138,9 +148,9 @@ def draw_symbol(
             painter.drawEllipse(QPointF(x, y), r, r)
 
 
-def _primitives(kind: type, fields: Array) -> PrimitiveArray:
+def _primitives(kind: type, fields: Array) -> Any:
     """Its `drawargs` point into it, so the caller must hold it while drawing."""
-    array = PrimitiveArray(kind, fields.shape[1])
+    array = pyqtgraph().Qt.internals.PrimitiveArray(kind, fields.shape[1])
     array.resize(len(fields))
     array.ndarray()[:] = fields
     return array

@@ -1,4 +1,4 @@
-"""The application as a whole: starting, stalling, stopping, and memory."""
+"""The application as a whole: starting, watching, stopping, and memory."""
 
 import gc
 import signal
@@ -6,83 +6,33 @@ import subprocess
 import sys
 import threading
 import time
-from itertools import pairwise
 from pathlib import Path
 
 from tests.benchmarks.harness import (
     ROOT,
     Measurement,
     Skip,
-    case_model,
     median_time,
     peak_megabytes,
     wait_until,
 )
+from tests.benchmarks.window import open_window, run, settle
 
 MAIN = [sys.executable, str(ROOT / "main.py")]
 LAUNCH = """
-import os, main
-from core.cli.arguments import parse
-from gui.app import application, open_window
-window = open_window(parse([]))
-while not window.document.model_is_current:
-    application().processEvents()
-window.repaint()
-os._exit(0)
+import os, time, main
+from PySide6.QtWidgets import QApplication
+def until_ready(app):
+    (window,) = (each for each in app.topLevelWidgets() if each.isVisible())
+    variables = window.tab("model").variables
+    while not ({ready}):
+        app.processEvents()
+        time.sleep(0.001)
+    window.repaint()
+    os._exit(0)
+QApplication.exec = until_ready
+main.main([])
 """
-
-
-def open_window(case=None):
-    from core import kernels
-    from core.cli.arguments import parse
-    from gui import app
-
-    window = app.open_window(parse([]))
-    window.resize(1280, 720)
-    window.control.set_pace("full")
-    kernels.load()
-    if case:
-        model = case_model(case)
-        window.document.reset(model.text, model.table)
-    settle(window)
-    return window
-
-
-def settle(window, seconds=0.3):
-    """Until nothing has been at work for a while."""
-    from gui.jobs import Jobs
-
-    busy_at = time.monotonic()
-
-    def every_jobs():
-        return [window.document.jobs, *(j for j in window.children() if isinstance(j, Jobs))]
-
-    def still():
-        nonlocal busy_at
-        if not all(jobs.idle for jobs in every_jobs()):
-            busy_at = time.monotonic()
-        return time.monotonic() - busy_at >= seconds
-
-    wait_until(still, 600)
-
-
-def run(window, **settings):
-    window.document.update_settings(**settings)
-    window.document.request_run()
-    wait_until(lambda: window.document.run_state == "idle", 600)
-
-
-def longest_pause(work):
-    """The longest that a 2 ms timer on the GUI thread had to wait, in ms."""
-    from PySide6.QtCore import Qt, QTimer
-
-    ticks = [time.perf_counter()]
-    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-    work()
-    timer.stop()
-    return 1000 * max(later - earlier for earlier, later in pairwise(ticks))
 
 
 def resident_megabytes():
@@ -99,32 +49,15 @@ def bench_start():
             lambda: subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
         )
 
-    yield Measurement(
-        "Launch to a usable window", whole(sys.executable, "-c", LAUNCH), "s", under=1
-    )
+    def launch(ready):
+        return whole(sys.executable, "-c", LAUNCH.format(ready=ready))
+
+    usable = launch("window.document.model_is_current")
+    yield Measurement("Launch to a usable window", usable, "s", under=1)
+    yield Measurement("Launch to the first posterior curve", launch("variables.live.shown"), "s")
     yield Measurement("chainwatch fit globe", whole(*MAIN, "fit", "globe"), "s", under=1)
     nuts = whole(*MAIN, "fit", "globe", "--engine", "nuts")
     yield Measurement("chainwatch fit globe --engine nuts", nuts, "s")
-
-
-def bench_pauses():
-    from gui.frame.tabs import TABS
-
-    window = open_window()
-    for name in TABS:
-        pause = longest_pause(lambda name=name: (window.tab(name), settle(window)))
-        yield Measurement(f"Longest pause, first showing the {name} tab", pause, "ms")
-    window.control.set_pace("watch")
-    pause = longest_pause(lambda: (run(window), settle(window)))
-    yield Measurement("Longest pause, watching globe", pause, "ms", under=50)
-    window.control.set_pace("full")
-    pause = longest_pause(lambda: (run(window, draws=2_000_000), settle(window)))
-    yield Measurement("Longest pause, 4 x 2,000,000 draws of globe", pause, "ms", under=50)
-    for case in ("radon", "election88"):
-        model = case_model(case)
-        window.document.reset(model.text, model.table)
-        pause = longest_pause(lambda: (run(window, draws=4_000), settle(window)))
-        yield Measurement(f"Longest pause, fitting {case}", pause, "ms", under=50)
 
 
 def bench_watched_run():
