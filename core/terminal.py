@@ -13,16 +13,16 @@ _TEXT_WIDTH = 100
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], right: bool = True) -> list[str]:
     """Lines of a table: names to the left, and the other columns to the `right` or the left."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
 
     def padded(column: int, cell: str) -> str:
-        room = " " * (widths[column] - _width(cell))
+        room = " " * (widths[column] - text_width(cell))
         return room + cell if column and right else cell + room
 
     return ["  ".join(starmap(padded, enumerate(line))).rstrip() for line in lines]
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
     """In a terminal's cells: 北 takes two, and a combining mark none."""
     if text.isascii():
         return len(text)

@@ -12,12 +12,15 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal, TypeVar
 
+from core.terminal import text_width
+from core.wording import shortened
+
 _Key = TypeVar("_Key", bound=Hashable)
 NODE_HEIGHT = 0.78
 _ROW_IN_PLATE = 1.3
 _COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 1.35, 0.25, 0.25, 0.55
 _LETTER = 0.29
-_MOST_LETTERS = 17
+MOST_LETTERS = 17  # one very long name would shrink the whole graph
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,11 @@ class _Block:
     box: Box = field(default_factory=lambda: Box(0, 0))
 
 
-def shortened(name: str) -> str:
-    """One very long name would shrink the whole graph."""
-    half = _MOST_LETTERS // 2
-    return name if len(name) <= _MOST_LETTERS else f"{name[:half]}…{name[-half:]}"
-
-
 def lay_out(variables: Sequence[Variable]) -> Layout:
     nodes = {
-        v.name: Box(max(1.2, 0.65 + _LETTER * len(shortened(v.name))), NODE_HEIGHT)
+        v.name: Box(
+            max(1.2, 0.65 + _LETTER * text_width(shortened(v.name, MOST_LETTERS))), NODE_HEIGHT
+        )
         for v in variables
     }
     blocks: dict[tuple[str, str], _Block] = {}
@@ -119,7 +118,7 @@ def _arrange(block: _Block, nodes: Mapping[str, Box], children: Mapping[str, lis
     for box in boxes.values():
         box.x -= (left + right) / 2
     block.box = Box(
-        max(right - left, 0.85 * _LETTER * len(block.caption)) + 2 * _PADDING,
+        max(right - left, 0.85 * _LETTER * text_width(block.caption)) + 2 * _PADDING,
         (len(layers) - 1) * step + NODE_HEIGHT + 2 * _PADDING + _CAPTION,
     )
 

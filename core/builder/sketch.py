@@ -18,6 +18,7 @@ from core.wording import number_text
 _KNOTS = 21
 _TOP = 100
 _EDGE = 0.05  # of the width
+_PEAKS = 1e-100, 1e100  # beyond these, a drawing's arithmetic would overflow
 Point = tuple[float, float]
 
 
@@ -35,8 +36,10 @@ class Drawing:
             return None
         numbers = {field.key: field.numbers for field in card.law.fields}
         match numbers.get("low"), numbers.get("high"), numbers.get("heights", ()):
-            case (low,), (high,), heights if low < high and len(heights) > 1 and max(heights) > 0:
+            case (low,), (high,), heights if low < high and len(heights) > 1:
                 peak = max(heights)
+                if not _PEAKS[0] < peak < _PEAKS[1]:
+                    return None
                 return cls(low, high, heights, _TOP if 10 < peak <= _TOP else round_up(peak))
         return None
 

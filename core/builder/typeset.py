@@ -11,15 +11,15 @@ from threading import Lock
 from xml.etree import ElementTree
 
 from core.builder.latex import Equation, equations, with_plain_words
+from core.builder.narrow import DISGUISE, UNDISGUISE, plain
 from core.cancel import checkpoint
 from core.model import Model
+from core.terminal import text_width
 
 FONT_SIZE = 16
 ROW_HEIGHT, BASELINE = 25, 17
+_TEXT_SIZE = 14
 _GAP = 5
-_STAND_IN = 0xF0000  # a private plane, whose characters mean nothing to LaTeX or XML
-_STAND_INS = {code: _STAND_IN + code for code in range(128) if not chr(code).isalnum()}
-_ORIGINALS = {stand_in: code for code, stand_in in _STAND_INS.items()}
 _font_in_use = Lock()  # ziamath reads glyphs from one shared file position
 
 
@@ -55,9 +55,14 @@ def rows_svg(rows: Sequence[Row], colour: str) -> str:
 
 def _row(equation: Equation) -> Row:
     checkpoint()
-    left, relation, right = map(_outlines, (equation.left, equation.relation, equation.right))
-    if left is None or relation is None or right is None:
-        return _as_text(equation)
+    left, relation, right = (
+        _outlines(latex) or _as_text(latex, anchor)
+        for latex, anchor in (
+            (equation.left, "end"),
+            (equation.relation, "start"),
+            (equation.right, "start"),
+        )
+    )
     places = (-left[1] - _GAP, 0, max(relation[1], 12) + _GAP)
     elements = "".join(
         f'<g transform="translate({x:.2f} 0)">{piece[0]}</g>'
@@ -66,12 +71,13 @@ def _row(equation: Equation) -> Row:
     return Row(elements, -places[0], places[2] + right[1])
 
 
-def _as_text(equation: Equation) -> Row:
-    """For a script that the maths font lacks: the line as typed, in whatever font has it."""
-    words = "".join(filter(str.isprintable, equation.source or "…"))
-    width = FONT_SIZE * sum(0.5 if letter.isascii() else 1 for letter in words)
-    text = f'<text font-family="serif" font-size="{FONT_SIZE}">{html.escape(words)}</text>'
-    return Row(text, 0, width)
+def _as_text(latex: str, anchor: str) -> tuple[str, float]:
+    """For a script that the maths font lacks: plain text, in whatever font has it."""
+    words = "".join(filter(str.isprintable, plain(latex)))
+    width = 0.5 * _TEXT_SIZE * text_width(words)  # a guess, so the end by the relation is fixed
+    x = width if anchor == "end" else 0
+    style = f'x="{x}" text-anchor="{anchor}" font-family="serif" font-size="{_TEXT_SIZE}"'
+    return f"<text {style}>{html.escape(words)}</text>", width
 
 
 @lru_cache(maxsize=1024)
@@ -83,11 +89,11 @@ def _outlines(latex: str) -> tuple[str, float] | None:
     from ziamath.tex import tex2mml
 
     # The converter escapes nothing, so the user's words pass through it in disguise.
-    tree = ElementTree.fromstring(
-        tex2mml(with_plain_words(latex, lambda words: words.translate(_STAND_INS)))
-    )
+    disguised = with_plain_words(latex, lambda words: words.translate(DISGUISE))
+    # It would also space a minus after a bracket or a comma as a subtraction.
+    tree = ElementTree.fromstring(tex2mml(re.sub(r"(\(|, )-", r"\1{-}", disguised)))
     for element in tree.iter():
-        element.text = element.text and element.text.translate(_ORIGINALS).replace(" ", "\xa0")
+        element.text = element.text and element.text.translate(UNDISGUISE).replace(" ", "\xa0")
     with _font_in_use:
         ziamath.config.svg2 = False  # Qt cannot draw <symbol>
         maths = ziamath.Math(tree, size=FONT_SIZE)

@@ -33,6 +33,7 @@ class Option:
     limits: tuple[int, int] | None = None
     tooltip: str = ""
     shown_if: tuple[str, Any] | None = None  # another option's name, and the value it must have
+    needs_chains: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,14 @@ class PlotKind:
     _: KW_ONLY
     applies: Callable[[Fit], bool] = lambda fit: True
     needs: str = ""  # what a fit must be for it to apply: "chains"
+    without_chains: str = ""  # the tooltip for a fit that has none, where that differs
     options: Sequence[Option] = ()
     preset: Mapping[str, Any] | None = None  # makes this another name for a listed kind's options
     most: int = 12  # quantities drawn when none are named; 0 if it does not draw them one by one
     listed: bool = True  # whether it is one of the Diagnostics tab's views
+
+    def tooltip_for(self, fit: Fit) -> str:
+        return self.tooltip if fit.is_markov else self.without_chains or self.tooltip
 
     def build(self, request: PlotRequest) -> Figure:
         """Any thread may call this. Its cost is bounded, however long the run."""
@@ -181,8 +186,15 @@ _ALL = (
         "Densities",
         "Good chains give much the same curve.",
         "diagnostics.density",
+        without_chains="The shaded part is the central interval of the posterior.",
         options=(
-            Option("by_chain", "By chain", True, tooltip="Draw a curve for each chain."),
+            Option(
+                "by_chain",
+                "By chain",
+                True,
+                tooltip="Draw a curve for each chain.",
+                needs_chains=True,
+            ),
             Option("histogram", "Histogram", True),
             Option("prior", "Prior", False),
         ),
@@ -207,6 +219,10 @@ _ALL = (
         "Pairs",
         "Round clouds are easy to sample; a thin ridge or a cluster of divergences is trouble.",
         "diagnostics.pairs",
+        applies=lambda fit: fit.is_markov or len(fit.names) > 1,
+        needs="two quantities or chains",
+        without_chains="In a round cloud two quantities are independent; in a thin ridge they are "
+        "hard to tell apart.",
         most=5,
     ),
     PlotKind(

@@ -165,10 +165,8 @@ class VariableCard(widgets.Card):
         """The role's tag gives way before the name is cut."""
         beside = (self.name, self._sign, self.law, self.draw, self.interval)
         room = self.width() - 76 - sum(w.sizeHint().width() + 3 for w in beside if not w.isHidden())
-        words: str = self.card.role
-        if self._role.fontMetrics().horizontalAdvance(words) > room:
-            words = f"{words[:5]}." if room > 42 else words[0].upper()
-        self._role.setText(words)
+        self._role.setText(self.card.role)
+        self._role.setVisible(self._role.fontMetrics().horizontalAdvance(self.card.role) <= room)
 
     def _plot(self) -> CardPlot:
         if self.plot is None:

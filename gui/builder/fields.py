@@ -115,7 +115,7 @@ class NameBox(Box):
 
     def sizeHint(self) -> QSize:
         width = self.fontMetrics().horizontalAdvance(self.text()) + 15
-        return QSize(min(width, 320), super().sizeHint().height())
+        return QSize(min(width, 640), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint().boundedTo(QSize(40, 100))

@@ -5,27 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from core.builder.latex import Equation
+from core.builder.narrow import narrowed
 from core.builder.typeset import ROW_HEIGHT, Row, rows_svg, typeset
 from gui.jobs import Jobs
 from gui.theme import colour
 
 _SMALLEST, _LARGEST = 0.75, 1.15  # scales; what does not fit at the smallest scrolls
 _MARGIN = 6
+_LETTER = 5.8  # pixels, at a little over the smallest scale
 
 
 class MathsView(QAbstractScrollArea):
+    rows_counted = Signal(int)
+
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
         self.equations: Sequence[Equation] = ()
         self.rows: dict[int, Row] = {}
         self._latest: Sequence[Equation] = ()
+        self._whole: Sequence[Equation] = ()
+        self._letters = 0  # the width that they were narrowed to
         self._message = ""
         self._scale = 1.0
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
@@ -36,11 +42,25 @@ class MathsView(QAbstractScrollArea):
 
     def show_equations(self, equations: Sequence[Equation]) -> None:
         """The old rows stay until the new ones are set."""
-        self._latest = equations
-        self._set_rows_in_view()
+        self._whole, self._letters = equations, 0
+        self._narrow()
+
+    def _narrow(self) -> None:
+        whole, letters = self._whole, int((self.width() - 12 - 2 * _MARGIN) / _LETTER)
+        if whole and letters != self._letters:
+            self._letters = letters
+            self._jobs.submit("narrow", lambda: narrowed(whole, letters), self._take_narrowed)
+
+    def _take_narrowed(self, equations: Sequence[Equation]) -> None:
+        if equations != self._latest:
+            self._latest = equations
+            self._set_rows_in_view()
+        self.rows_counted.emit(len(equations))
 
     def show_message(self, message: str) -> None:
-        self._jobs.cancel("typeset", self)
+        for kind in ("narrow", "typeset"):
+            self._jobs.cancel(kind, self)
+        self._whole = ()
         self._message, self._latest, self.equations, self.rows = message, (), (), {}
         self._arrange()
 
@@ -85,6 +105,7 @@ class MathsView(QAbstractScrollArea):
         return QSize(300, 160)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._narrow()
         self._arrange()
         self._set_rows_in_view()
 

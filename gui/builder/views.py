@@ -63,6 +63,7 @@ class Views(QSplitter):
 
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._draw)
+        self.maths.rows_counted.connect(self._count_equations)
         self.copy.clicked.connect(self._copy)
         self.enlarge.toggled.connect(self._show_graph_alone)
         self.subject.activated.connect(self._draw_check)
@@ -91,6 +92,7 @@ class Views(QSplitter):
         self.check.show_message(_WAITING["check"])
         self.subject.hide()
         self.copy.setEnabled(False)
+        self.enlarge.setEnabled(False)
 
     def _draw(self) -> None:
         model = self._document.model
@@ -105,11 +107,10 @@ class Views(QSplitter):
             return
         self._shown = model
         self.copy.setEnabled(True)
+        self.enlarge.setEnabled(True)
         self.copy.setText("Copy LaTeX")
 
         def take(parts: tuple[list[Equation], Figure]) -> None:
-            self._equations = len(parts[0])
-            self._share_height()
             self.maths.show_equations(parts[0])
             self.graph.set_figure(parts[1])
 
@@ -123,6 +124,10 @@ class Views(QSplitter):
             cast(QWidget, view.parentWidget()).setHidden(alone)
         self._share_height()
 
+    def _count_equations(self, count: int) -> None:
+        self._equations = count
+        self._share_height()
+
     def _leave_sizes(self) -> None:
         self._is_arranged_by_hand = True
 
@@ -131,6 +136,10 @@ class Views(QSplitter):
             whole = sum(self.sizes())
             maths = int(min(max(45 + 21 * self._equations, 0.29 * whole), 0.38 * whole))
             graph = int(0.49 * (whole - maths))
+            # Rows of maths can scroll, but half a graph says little.
+            needed = round(self.graph.figure.row_height) + self.sizes()[1] + 10
+            short = min(max(needed - self.graph.height() - graph, 0), maths - whole // 4)
+            maths, graph = maths - short, graph + short
             self.setSizes([maths, graph, whole - maths - graph])
 
     def _draw_check(self) -> None:

@@ -17,6 +17,7 @@ from core.files.tables import format_rows, write_table
 from gui.data.changes import TableChanges
 from gui.data.grid import Grid
 from gui.document import Document
+from gui.plots.saving import ask_path, file_jobs
 
 _Keys = QKeySequence.StandardKey
 
@@ -36,17 +37,9 @@ class TableCommands(QObject):
 
     def save_copy(self) -> None:
         table = self._document.table or Table(())
-        suggested = f"{Path(table.name).stem or 'table'} (copy).csv"
-        name, _ = QFileDialog.getSaveFileName(
-            self._grid.window(), "Save a copy of the table", suggested, "CSV (*.csv)"
-        )
-        if name:
-            self._document.jobs.submit(
-                f"table.save {name}",
-                lambda: write_table(name, table),
-                lambda _: self._document.post(f"Saved {Path(name).name}.", "good"),
-                owner=self,
-            )
+        stem = f"{Path(table.name).stem or 'table'} (copy)"
+        if path := ask_path(self._grid.window(), "Save a copy", stem, {".csv": "CSV"}):
+            file_jobs(self._grid).write(path, lambda: write_table(path, table))
 
     def paste_table(self) -> None:
         text = QApplication.clipboard().text()

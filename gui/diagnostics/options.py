@@ -18,6 +18,7 @@ class OptionsRow(QWidget):
     def __init__(self, options: Sequence[Option]) -> None:
         super().__init__()
         self._options = options
+        self._has_chains = True
         self.controls = {option.name: self._control(option) for option in options}
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -33,6 +34,10 @@ class OptionsRow(QWidget):
 
     def values(self) -> dict[str, Any]:
         return {name: _value(control) for name, control in self.controls.items()}
+
+    def suit(self, has_chains: bool) -> None:
+        self._has_chains = has_chains
+        self._hide_unneeded()
 
     def _control(self, option: Option) -> QWidget:
         if option.choices:
@@ -64,6 +69,8 @@ class OptionsRow(QWidget):
             if option.shown_if:
                 other, wanted = option.shown_if
                 self.controls[option.name].setVisible(values[other] == wanted)
+            elif option.needs_chains:
+                self.controls[option.name].setVisible(self._has_chains)
 
 
 def _value(control: QWidget) -> Any:

@@ -149,15 +149,16 @@ class ViewsPanel(QWidget):
             [each for each in kinds_for(fit) if each.listed or each.name in offered] if fit else []
         )
         with QSignalBlocker(self.bar):
-            if kinds != self._kinds:
+            if is_new := kinds != self._kinds:
                 self._kinds = kinds
                 while self.bar.count():
                     self.bar.removeTab(0)
                 for kind in kinds:
-                    self.bar.setTabToolTip(self.bar.addTab(kind.title), plain_tooltip(kind.tooltip))
+                    tooltip = plain_tooltip(kind.tooltip_for(fit) if fit else "")
+                    self.bar.setTabToolTip(self.bar.addTab(kind.title), tooltip)
             place = next((n for n, kind in enumerate(kinds) if kind.name == self._chosen), 0)
             self.bar.setCurrentIndex(place)
-        if kinds and kinds[place] is not self.kind:
+        if kinds and (is_new or kinds[place] is not self.kind):
             self._take_kind(kinds[place])
 
     def _take_kind(self, kind: PlotKind) -> None:
@@ -178,12 +179,15 @@ class ViewsPanel(QWidget):
 
     def _show_hint(self) -> None:
         """Options may make the view into another kind, which has a hint of its own."""
-        assert self.kind is not None
+        fit = self._document.fit
+        if self.kind is None or fit is None:
+            return
+        self.options[self.kind.name].suit(fit.is_markov)
         chosen = self.options[self.kind.name].values().items()
         twins = (each for each in KINDS.values() if each.module == self.kind.module)
         kind = next((k for k in twins if k.preset and k.preset.items() <= chosen), self.kind)
-        self.hint.setText(kind.tooltip)
-        self.hint.setToolTip(plain_tooltip(kind.tooltip))
+        self.hint.setText(kind.tooltip_for(fit))
+        self.hint.setToolTip(plain_tooltip(self.hint.text()))
 
     def _choose(self, place: int) -> None:
         self.show_kind(self._kinds[place].name)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QFormLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QListWidget,
     QPushButton,
@@ -45,9 +46,10 @@ class Group(QWidget):
         self.column.addWidget(widget)
         return widget
 
-    def hint(self, text: str) -> QWidget:
+    def hint(self, text: str) -> QLabel:
         made = label(text, "small", wrap=True)
         made.setProperty("look", "muted")
+        made.setMinimumWidth(1)  # or one long name would widen the sidebar
         return self.add(made)
 
     def beside(self, *widgets: QWidget) -> None:

@@ -32,6 +32,7 @@ _MODES = {
 }
 _WHOLE_PLAY_MS, _SLOWEST_MS = 15_000, 700
 _MOST_NAMES = 2_000
+_LETTERS_IN_THE_BOX = 28
 _Prepared = tuple[Updating, str, bool, str]
 
 
@@ -58,6 +59,7 @@ class UpdateView(View):
         self.typed.returnPressed.connect(self._add_typed)
         self.add_button = button("Add", self._add_typed)
         adding.beside(self.add_hit, self.add_miss, self.typed, self.add_button)
+        self._example = adding.hint("")
         self.mistake = adding.add(Message())
         order = self.side.group("Does the order matter?")
         order.hint("The path differs, but the last posterior is the same.")
@@ -94,6 +96,7 @@ class UpdateView(View):
         usual = ["steps", "step"] if is_quick(self._original.source) else ["step", "steps"]
         self.modes.offer(["garden", *usual] if is_garden else usual)
         self.typed.setPlaceholderText(example)
+        self._example.setText(f"Such as {example}")
         self._offer_adding(self._original.words if self._original.has_buttons else None)
         self._use(self._original)
 
@@ -103,6 +106,8 @@ class UpdateView(View):
             made.setVisible(words is not None)
         self.typed.setVisible(words is None)
         self.add_button.setVisible(words is None)
+        is_long = len(self.typed.placeholderText()) > _LETTERS_IN_THE_BOX
+        self._example.setVisible(words is None and is_long)
 
     def _use(self, new: Updating) -> None:
         self._pause()

@@ -151,7 +151,7 @@ def _plots(fit: Fit, summary: Summary, verdict: Verdict, draw: _Draw) -> Iterato
         figure = kind.build(PlotRequest(fit, names, summary.prob, summary=summary))
         some = kind.most and len(names) < len(fit.names)
         share = f" It shows {len(names)} of {len(fit.names):,} quantities." if some else ""
-        yield draw(figure, f"{kind.title}. {kind.tooltip}{share}")
+        yield draw(figure, f"{kind.title}. {kind.tooltip_for(fit)}{share}")
 
 
 def _answer_sections(

@@ -6,14 +6,15 @@ import math
 from collections import Counter
 from typing import Literal
 
-from core.builder.layout import Box, Variable, lay_out, shortened
+from core.builder.layout import MOST_LETTERS, Box, Variable, lay_out
 from core.language.new_data import groups
 from core.model import Model
 from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
+from core.wording import shortened
 
 _MOST_NODES = 80
 _LEAST_WIDTH, _LEAST_HEIGHT = 8.0, 3.2  # so that a small graph is not blown up
-_LEAST_PIXELS = 19  # for a row; a taller graph scrolls
+_LEAST_PIXELS = 18  # for a row; a taller graph scrolls
 _TOOLTIP = (
     "Arrows run from what is used to what uses it. Shaded nodes are observed, boxes are other "
     "data, dashed nodes are definitions, and a plate repeats what it holds."
@@ -68,8 +69,11 @@ def variables_of(model: Model) -> list[Variable]:
     for line in model.lines:
         if line.role in ("keep", "levels"):
             continue
-        caption = f"{' × '.join(line.dims)} ({sizes[line.name]:,})"
-        plate = plates.setdefault(line.dims, caption if sizes[line.name] else " × ".join(line.dims))
+        caption = " × ".join(shortened(dim, MOST_LETTERS) for dim in line.dims)
+        caption += f" ({sizes[line.name]:,})" if sizes[line.name] else ""
+        while line.dims not in plates and caption in plates.values():
+            caption += "′"  # two long names that were shortened alike
+        plate = plates.setdefault(line.dims, caption)
         # An index is shown by the plates, not by an arrow.
         uses = [node_of.get(name, name) for name in line.uses if name not in indices]
         name = node_of[line.name]
@@ -93,7 +97,7 @@ def _place(box: Box) -> tuple[float, float, float, float]:
 
 
 def _node(variable: Variable, box: Box) -> list[Mark]:
-    name, place = shortened(variable.name), _place(box)
+    name, place = shortened(variable.name, MOST_LETTERS), _place(box)
     form: Literal["rounded", "ellipse"] = "rounded" if variable.kind == "data" else "ellipse"
     backing = Shape(*place, form, fill="paper", fill_alpha=1, colour="paper")
     match variable.kind:

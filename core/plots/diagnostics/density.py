@@ -10,12 +10,14 @@ from core.plots.request import PlotRequest
 
 def build(request: PlotRequest) -> Figure:
     options = request.options
+    tooltip = "Good chains give much the same curve. " * request.fit.is_markov
+    tooltip += "The shaded part is the central interval."
     return panel_grid(
         request,
         lambda series: distribution_panel(
             series,
             "density",
-            "Good chains give much the same curve. The shaded part is the central interval.",
+            tooltip,
             prior=options["prior"],
             histogram=options["histogram"],
             by_chain=options["by_chain"] and len(series.chains) > 1,

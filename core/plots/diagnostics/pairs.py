@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from core.diagnostics.summary import LOG_DENSITY, log_densities
 from core.fit import Array
+from core.marginals import Masses
 from core.plots.diagnostics.distribution import draws_span, histogram_of
 from core.plots.diagnostics.series import Series, chain_label, series_of, stride_for, waiting
 from core.plots.figure import HIDDEN, Axis, Figure, Mark, Panel, Points, Steps, Text
@@ -46,15 +47,21 @@ def build(request: PlotRequest) -> Figure:
     panels = []
     for row, upright in enumerate(shown):
         for column, across in enumerate(shown):
-            x = axes[column] if row == count - 1 else replace(axes[column], label="")
-            y = axes[row] if column == 0 else replace(axes[row], label="")
+            x = axes[column] if row == count - 1 else replace(axes[column], label="", ticks=())
+            y = axes[row] if column == 0 else replace(axes[row], label="", ticks=())
             if column > row:
                 panels.append(_correlation(across, upright))
             elif column == row:
                 panels.append(_histogram(across, x))
             else:
                 panels.append(_scatter(across, upright, x, y, stride, divergent))
-    return Figure(panels, columns=count, caption=caption, row_height=90)
+    return Figure(panels, columns=count, caption=caption, row_height=56)
+
+
+def _grid_of(series: Series) -> Masses | None:
+    """A grid's draws sit on its points, and would be drawn as a comb. Each stands for a cell."""
+    marginal = series.fit.marginals.get(series.name)
+    return marginal if isinstance(marginal, Masses) and not marginal.discrete else None
 
 
 def _axis(series: Series, divergent: Sequence[NDArray[np.intp]]) -> Axis:
@@ -85,6 +92,8 @@ def _histogram(series: Series, x: Axis) -> Panel:
         heights = np.histogram(values, edges)[0] / len(values)
     else:
         edges, heights = histogram_of(values, span, min(series.sample_ess, 1500), bounds)
+        if grid := _grid_of(series):
+            heights = np.diff(grid.cdf(edges)) / np.diff(edges)
     marks = [
         Steps(10**edges if x.log else edges, heights, fill=0.25),
         Text(0.03, 0.97, series.name, "left", "top", bold=True, relative=True),
@@ -104,6 +113,9 @@ def _scatter(
     jitter = np.random.default_rng(0)
 
     def spread(series: Series, values: Array) -> Array:
+        if (grid := _grid_of(series)) and grid.edges is not None:
+            cell = np.searchsorted(grid.edges[1:-1], values)
+            return jitter.uniform(grid.edges[cell], grid.edges[cell + 1])
         return values + jitter.uniform(-0.25, 0.25, len(values)) if series.is_count else values
 
     marks: list[Mark] = []
@@ -127,6 +139,8 @@ def _scatter(
         )
     tooltip = (
         "A round cloud is easy to sample; a thin ridge or a cluster of divergences is trouble."
+        if across.fit.is_markov
+        else "In a round cloud the two are independent; in a thin ridge, hard to tell apart."
     )
     return Panel(marks, x=x, y=y, tooltip=tooltip, key=f"pairs {across.name} {upright.name}")
 

@@ -98,7 +98,7 @@ def _climb(fit: Fit, name: str) -> Panel:
             heights[0],
             "  start  ",
             "left" if x[0] < x[-1] else "right",
-            "top",
+            "bottom" if len(mode) > 1 else "top",
             colour="muted",
         ),
     ]

@@ -220,7 +220,7 @@ def test_the_summary_sorts_copies_and_saves(qtbot, desk, monkeypatch, tmp_path):
     QApplication.clipboard().clear()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "s.md"), ""))
     qtbot.mouseClick(tab.tables.save_button, LEFT)
-    tab.rest()
+    qtbot.waitUntil((tmp_path / "s.md").exists)
     assert "| sigma" in (tmp_path / "s.md").read_text()
 
 
