@@ -8,9 +8,10 @@ ROOT = Path(SPECPATH).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from core import __version__
-from resources.packaging.contents import EXCLUDED_MODULES, data_files, hidden_modules, trimmed, without_orphans
+from resources.packaging.contents import BUILD, EXCLUDED_MODULES, data_files, hidden_modules, trimmed, without_orphans
+from resources.packaging.licences import licence_texts
 
-ICON = str(ROOT / "build" / "chainwatch.png")
+ICON = str(BUILD / "chainwatch.png")
 
 analysis = Analysis(
     [str(ROOT / "main.py")],
@@ -18,12 +19,15 @@ analysis = Analysis(
     hiddenimports=hidden_modules(),
     datas=data_files() + [found for name in ("ziamath", "ziafont", "latex2mathml") for found in collect_data_files(name)],
     excludes=EXCLUDED_MODULES,
+    runtime_hooks=[str(Path(SPECPATH, "unused.py"))],
     # numba caches a function only if it can find the function's source file.
     module_collection_mode={"core.engines.sampling.kernels": "py"},
 )
 binaries = without_orphans(trimmed(analysis.binaries))
 datas = trimmed(analysis.datas)
 archive = PYZ(analysis.pure)
+licences = licence_texts([entry[0] for entry in analysis.pure], binaries)
+(BUILD / "LICENSES.txt").write_text(licences, encoding="utf-8")
 
 
 def program(name, console):

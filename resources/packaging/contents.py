@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import sys
 from fnmatch import fnmatch
+from importlib.metadata import files
 from pathlib import Path
 
+from resources.packaging.unused import UNUSED_MODULES, is_unused
+
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
 
 EXCLUDED_MODULES = [
     *("tkinter", "pytest", "hypothesis", "mypy", "setuptools", "pkg_resources", "pip"),
@@ -15,7 +19,8 @@ EXCLUDED_MODULES = [
     *("pandas.tests", "pandas.plotting._matplotlib", "pandas.io.formats.style"),
     *("PIL.AvifImagePlugin", "PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft"),
     *("PIL.ImageTk", "PIL._imagingtk", "numba.tests"),
-    *("_ssl", "_hashlib", "pyqtgraph.opengl", "pyqtgraph.examples"),
+    *("_ssl", "_hashlib", "pyqtgraph.opengl", "pyqtgraph.examples", "pydoc_data"),
+    *UNUSED_MODULES,
 ]
 
 _UNWANTED_FILES = [
@@ -29,7 +34,11 @@ _UNWANTED_FILES = [
         for name in ("icns", "pdf", "tga", "tiff", "wbmp", "webp")
     ),
     *(f"*Qt6{name}*" for name in ("Network", "Qml", "Quick", "EglFS", "EglFs", "VirtualKeyboard")),
+    *(f"*Qt{name}OpenGL*" for name in ("", "6")),
+    "*/plugins/wayland-graphics-integration-client/*",
+    "*/plugins/xcbglintegrations/*",
     "*opengl32sw.dll",
+    "pyqtgraph/icons/peegee/*",
     "numba/np/ufunc/tbbpool*",
     "sklearn/datasets/*/*",
     "*.pyi",
@@ -42,11 +51,15 @@ Entry = tuple[str, str, str]  # PyInstaller's: where it goes, where it comes fro
 
 
 def trimmed(entries: list[Entry]) -> list[Entry]:
-    return [
-        entry
-        for entry in entries
-        if not any(fnmatch(Path(entry[0]).as_posix(), name) for name in _UNWANTED_FILES)
-    ]
+    def is_wanted(path: str) -> bool:
+        unwanted = any(fnmatch(path, name) for name in _UNWANTED_FILES)
+        return not unwanted and not is_unused(path.replace("/", "."))
+
+    return [entry for entry in entries if is_wanted(Path(entry[0]).as_posix())]
+
+
+def is_system_library(entry: Entry) -> bool:
+    return "/" not in entry[0] and not entry[0].startswith("libpython")
 
 
 def without_orphans(binaries: list[Entry]) -> list[Entry]:
@@ -55,20 +68,26 @@ def without_orphans(binaries: list[Entry]) -> list[Entry]:
         return binaries
     from PyInstaller.depend.bindepend import get_imports
 
-    def is_system(entry: Entry) -> bool:
-        return "/" not in entry[0] and not entry[0].startswith("libpython")
-
     needed = {
-        name for entry in binaries if not is_system(entry) for name, _ in get_imports(entry[1])
+        name
+        for entry in binaries
+        if not is_system_library(entry)
+        for name, _ in get_imports(entry[1])
     }
-    return [entry for entry in binaries if not is_system(entry) or entry[0] in needed]
+    return [entry for entry in binaries if not is_system_library(entry) or entry[0] in needed]
 
 
 def hidden_modules() -> list[str]:
-    """Ours, since engines, plots and tabs are imported by name; and two that numba's C imports."""
+    """Ours, since engines, plots and tabs are imported by name; and what compiled code imports."""
     paths = [path for package in ("core", "gui") for path in (ROOT / package).rglob("*.py")]
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
+    compiled = [
+        ".".join([*file.parts[:-1], file.name.partition(".")[0]])
+        for file in files("scikit-learn") or ()
+        if file.parts[0] == "sklearn" and file.suffix in (".so", ".pyd")
+    ]
     return [
+        *(name for name in compiled if not is_unused(name)),
         "resources",
         "numba._devicearray",
         "numba.mviewbuf",
