@@ -22,14 +22,14 @@ def draws_needed(fit: Fit, ess: float, wanted: float) -> int:
 
 
 def more_draws(fit: Fit, draws: int) -> Mend | None:
-    return Mend(f"Add {draws:,} draws", more_draws=draws) if fit.model else None
+    return Mend(f"Add {draws:,} Draws", more_draws=draws) if fit.model else None
 
 
 def better_moves(fit: Fit) -> Mend | None:
     """For Metropolis: a tuned step in place of a fixed one, or else NUTS."""
     if fit.model and fit.engine == "metropolis" and fit.settings.step is not None:
         settings = replace(fit.settings, engine="metropolis", step=None, warmup=None)
-        return Mend("Tune the step", settings=settings)
+        return Mend("Tune the Step", settings=settings)
     return other_engine(fit, "nuts") if fit.engine == "metropolis" else None
 
 
@@ -50,7 +50,7 @@ def for_engine(fit: Fit) -> Mend | None:
     """For a grid or a Gaussian that doubts itself."""
     if fit.model and fit.is_on_users_grid:
         settings = replace(fit.settings, engine="grid", grid={}, grid_points=None)
-        return Mend("Let the grid be found", settings=settings)
+        return Mend("Let the Grid Be Found", settings=settings)
     if fit.engine == "quap" and sum(quantity.is_parameter for quantity in fit.quantities) <= 2:
         return other_engine(fit, "grid", "nuts", "metropolis")
     return None if fit.is_markov else other_engine(fit, "nuts", "metropolis")
@@ -60,7 +60,7 @@ def longer_warmup(fit: Fit) -> Mend | None:
     if fit.model is None:
         return None
     warmup = max(2 * max(len(chain.warmup) + len(chain.draws) for chain in fit.chains), 1000)
-    return Mend(f"Warm up for {warmup:,}", settings=replace(fit.settings, warmup=warmup))
+    return Mend(f"Warm Up for {warmup:,}", settings=replace(fit.settings, warmup=warmup))
 
 
 def smaller_steps(fit: Fit) -> Mend | None:
@@ -71,7 +71,7 @@ def smaller_steps(fit: Fit) -> Mend | None:
         return Mend("Reparameterise", settings=settings)
     for target in (0.95, 0.99, 0.999):
         if (fit.settings.target_accept or 0) < target:
-            return Mend("Take smaller steps", settings=replace(fit.settings, target_accept=target))
+            return Mend("Take Smaller Steps", settings=replace(fit.settings, target_accept=target))
     return None
 
 
@@ -79,10 +79,10 @@ def deeper_trees(fit: Fit) -> Mend | None:
     depth = fit.settings.max_depth + 2
     if fit.model is None or depth > TREE_DEPTH:
         return None
-    return Mend(f"Allow depth {depth}", settings=replace(fit.settings, max_depth=depth))
+    return Mend(f"Allow Depth {depth}", settings=replace(fit.settings, max_depth=depth))
 
 
 def four_chains(fit: Fit) -> Mend | None:
     if fit.model is None or fit.settings.chains > 1:
         return None
-    return Mend("Run 4 chains", settings=replace(fit.settings, chains=4))
+    return Mend("Run 4 Chains", settings=replace(fit.settings, chains=4))

@@ -255,7 +255,7 @@ def _no_distribution(right: Expression, tilde: Span) -> InputError:
     return InputError(
         "Only a distribution, such as Normal(mu, sigma), can follow ~.",
         "For a definition, write = in place of ~. For a regression formula, the window's "
-        "Model from table writes the lines.",
+        "Model from Table writes the lines.",
         place=right.span,
         edits=(Edit(tilde.start, tilde.end, "="),),
     )

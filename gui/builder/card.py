@@ -43,7 +43,7 @@ _ROLES = {
 _SHORT = 16  # characters; two such arguments share a row
 _INLINE = 28  # characters; a definition this short fits beside its name
 _MOST_IN_MENU = 30
-_OBSERVE = "Give it a distribution…"
+_OBSERVE = "Give It a Distribution…"
 
 
 class VariableCard(widgets.Card):
@@ -302,12 +302,12 @@ class VariableCard(widgets.Card):
         table = self._hand.document.table
         menu.clear()
         if field is None or key == VALUE or not field.is_scalar:
-            add_action(menu, "Edit in the model text", self._reveal)
+            add_action(menu, "Edit in the Model Text", self._reveal)
             return
         number = laws.fixed_argument(self.card, field, table)
-        add_action(menu, "A number", partial(self._enter, key, number), field.number is None)
+        add_action(menu, "A Number", partial(self._enter, key, number), field.number is None)
         free = partial(laws.free_argument, table=table)
-        add_action(menu, "A new parameter", partial(self._edit_field, key, free))
+        add_action(menu, "A New Parameter", partial(self._edit_field, key, free))
         others = [name for name in deck.variables if name not in deck.columns]
         for names in (others, deck.columns):
             menu.addSeparator()
@@ -321,7 +321,7 @@ class VariableCard(widgets.Card):
             add_action(menu, _OBSERVE, self._pick_law)
         for name in () if card.is_column else card.names[:_MOST_IN_MENU]:
             add_action(menu, f"Rename {name}", partial(self.name.begin, name))
-        add_action(menu, "Show in the model text", self._reveal)
+        add_action(menu, "Show in the Model Text", self._reveal)
         add_action(menu, "Remove", partial(self._edit, edits.remove))
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 

@@ -21,7 +21,7 @@ class ModelTab(QWidget):
         self._document = document
         self._has_table: bool | None = None
         self.text = TextPanel(document, lambda: self.variables.hand.latest.variables)
-        self.from_table = QPushButton("Model from table…", flat=True)
+        self.from_table = QPushButton("Model from Table…", flat=True)
         self.text.header.addWidget(self.from_table)
         self.data = DataPanel(document)
         self.variables = Variables(document)

@@ -45,18 +45,18 @@ class TableDialog(QDialog):
         if document.example and self._story == read_story(document.example.text):
             self._story = ""  # it tells of the example's model, not of this one
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("A model from the table")
+        self.setWindowTitle("A Model from the Table")
         self.resize(940, 560)
         self.outcome, self.kind, self.trials = DropDown(), DropDown(), DropDown()
         self.order, self.predictors, self.groups = QListWidget(), QListWidget(), QListWidget()
-        self.raise_level = QPushButton("Move up")
+        self.raise_level = QPushButton("Move Up")
         self.slopes = QCheckBox("Let the slopes vary by group too")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.message = Message()
         buttons = QDialogButtonBox()
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.use = primary(
-            buttons.addButton("Use this model", QDialogButtonBox.ButtonRole.AcceptRole)
+            buttons.addButton("Use This Model", QDialogButtonBox.ButtonRole.AcceptRole)
         )
 
         self.outcome.addItems(table.names)

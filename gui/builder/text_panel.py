@@ -83,8 +83,8 @@ class TextPanel(Card):
                 self._document.apply_edits(mistake.edits)
 
         if mistake.edits:
-            return "Mend it", mend
-        return None if span is None else ("Show me", lambda: self.go_to(span.start))
+            return "Mend It", mend
+        return None if span is None else ("Show Me", lambda: self.go_to(span.start))
 
     def _show_advice(self) -> None:
         document = self._document
@@ -96,7 +96,7 @@ class TextPanel(Card):
         if edits is None or not (edits or trial.applied_to(document.settings) != document.settings):
             self.advice.clear()
         else:
-            self.advice.show_message(f"Try this: {trial.advice}", "info", ("Try it", self._try))
+            self.advice.show_message(f"Try this: {trial.advice}", "info", ("Try It", self._try))
 
     def _try(self) -> None:
         document = self._document

@@ -21,10 +21,10 @@ from gui.document import Document
 from gui.widgets import ElidedLabel, Light, Message, heading, label
 
 _ADDITIONS: dict[edits.Addition, str] = {
-    "parameter": "A parameter",
-    "number": "Data: one number",
-    "list": "Data: a list of numbers",
-    "definition": "A definition",
+    "parameter": "A Parameter",
+    "number": "Data: One Number",
+    "list": "Data: A List of Numbers",
+    "definition": "A Definition",
 }
 _STALE_AFTER_MS = 400  # a quicker refit never shows that the curves were behind
 _MOST_COLUMNS = 60
@@ -153,7 +153,7 @@ class Variables(QWidget):
             add_action(menu, words, partial(self._add, add))
         if table is None:
             return
-        columns = menu.addMenu("A column as an outcome")
+        columns = menu.addMenu("A Column as an Outcome")
         taken = self.hand.deck().variables
         for name in [name for name in table.names if name not in taken][:_MOST_COLUMNS]:
             observe = partial(laws.observe_column, table=table, name=name)

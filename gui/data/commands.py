@@ -100,18 +100,18 @@ class TableCommands(QObject):
     def fill_table_menu(self, menu: QMenu) -> None:
         table = self._document.table or Table(())
         menu.clear()
-        _add(menu, "&Open another table…", self.open)
-        _add(menu, "&Paste as a new table", self.paste_table)
+        _add(menu, "&Open Another Table…", self.open)
+        _add(menu, "&Paste as a New Table", self.paste_table)
         if isinstance(path := table.source, Path):
             reload = partial(self._changes.apply, lambda table: read_table(path, table.reading))
-            _add(menu, "Re&load from its file", reload)
-        _add(menu, "&Save a copy as CSV…", self.save_copy)
+            _add(menu, "Re&load from Its File", reload)
+        _add(menu, "&Save a Copy as CSV…", self.save_copy)
         menu.addSeparator()
         _add(menu, "&Undo", self._changes.undo, _Keys.Undo, self._changes.can_undo)
         _add(menu, "&Redo", self._changes.redo, _Keys.Redo, self._changes.can_redo)
-        _add(menu, "&Add a row", self.add_row)
+        _add(menu, "&Add a Row", self.add_row)
         menu.addSeparator()
-        _add(menu, "Remove the &table", lambda: self._document.set_table(None))
+        _add(menu, "Remove the &Table", lambda: self._document.set_table(None))
 
     def fill_cell_menu(self, menu: QMenu) -> None:
         rows, _ = self._grid.selected_block()
@@ -119,8 +119,8 @@ class TableCommands(QObject):
         _add(menu, "&Paste", self.paste, _Keys.Paste)
         _add(menu, "C&lear", self.clear, _Keys.Delete, bool(rows))
         menu.addSeparator()
-        _add(menu, "&Add a row", self.add_row)
-        caption = f"&Delete {len(rows):,} rows" if len(rows) > 1 else "&Delete the row"
+        _add(menu, "&Add a Row", self.add_row)
+        caption = f"&Delete {len(rows):,} Rows" if len(rows) > 1 else "&Delete the Row"
         _add(menu, caption, self.remove_rows, enabled=bool(rows))
         menu.addSeparator()
 
@@ -128,13 +128,13 @@ class TableCommands(QObject):
         if self._document.table is None or at < 0:
             return
         column = self._document.table.columns[at]
-        _add(menu, "&Rename the column…", lambda: self._ask_name(at, column.name))
+        _add(menu, "&Rename the Column…", lambda: self._ask_name(at, column.name))
         if column.doubt:
             self.add_choices(menu, column.doubt.choices)
         elif column.is_text:
-            _add(menu, "Read the column as &numbers", lambda: self.set_kind(column.name, "number"))
+            _add(menu, "Read the Column as &Numbers", lambda: self.set_kind(column.name, "number"))
         else:
-            _add(menu, "Read the column as &text", lambda: self.set_kind(column.name, "text"))
+            _add(menu, "Read the Column as &Text", lambda: self.set_kind(column.name, "text"))
 
     def add_choices(self, menu: QMenu, choices: tuple[Choice, ...]) -> None:
         for choice in choices:
@@ -142,7 +142,7 @@ class TableCommands(QObject):
 
     def _ask_name(self, at: int, name: str) -> None:
         dialog = QInputDialog(self._grid)
-        dialog.setWindowTitle("Rename the column")
+        dialog.setWindowTitle("Rename the Column")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setLabelText("Name")
         dialog.setTextValue(name)

@@ -34,8 +34,8 @@ class DataPanel(QWidget):
         self.message = Message()
         self.reading_button = QToolButton()
         self.table_button = QToolButton()
-        self.open_button = QPushButton("Open a table…")
-        self.paste_button = QPushButton("Paste cells")
+        self.open_button = QPushButton("Open a Table…")
+        self.paste_button = QPushButton("Paste Cells")
         self._hint = label(
             "Drop a spreadsheet or CSV here, or type data in the model.",
             "muted",
@@ -83,7 +83,7 @@ class DataPanel(QWidget):
     def _lay_out(self) -> None:
         self.setAccessibleName("Data")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.reading_button.setText("Read as…")
+        self.reading_button.setText("Read As…")
         self.table_button.setText("Table")
         self.reading_button.setToolTip("Correct the sheet, delimiter, header row or decimal mark")
         self.reading_button.setAccessibleName("Correct how the table is read")
@@ -207,7 +207,7 @@ class DataPanel(QWidget):
         self._choices.clear()
         self.commands.add_choices(self._choices, column.doubt.choices)
         self._choices.addSeparator()
-        self._choices.addAction("Go to the cell", lambda: self._go_to(row, at))
+        self._choices.addAction("Go to the Cell", lambda: self._go_to(row, at))
         error = self._document.error
         blocks = isinstance(error, ReadingError) and error.column == column.name
         self.message.show_message(

@@ -87,7 +87,7 @@ class FindingEntry(QWidget):
         font.setBold(True)
         self.title.setFont(font)
         self.words = label(wrap=True)
-        self.show_button = QPushButton("Show the evidence", flat=True)
+        self.show_button = QPushButton("Show the Evidence", flat=True)
         self.mend_button = QPushButton()
         buttons = QHBoxLayout()
         buttons.addWidget(self.mend_button)

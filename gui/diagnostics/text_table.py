@@ -115,7 +115,7 @@ class TextTable(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         add_command(self, "Copy", self.copy, QKeySequence.StandardKey.Copy)
-        add_command(self, "Sort by this column", self._sort_by_current, "S")
+        add_command(self, "Sort by This Column", self._sort_by_current, "S")
 
     def show_contents(self, contents: Contents) -> None:
         """Columns only ever widen while the figures change, so that the table holds still."""

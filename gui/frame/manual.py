@@ -48,7 +48,7 @@ def pages() -> list[Path]:
 class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Chainwatch manual")
+        self.setWindowTitle("Chainwatch Manual")
         self.resize(QSize(1040, 760).boundedTo(parent.size()))
         self._texts = {page: read_text(page) for page in pages()}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)

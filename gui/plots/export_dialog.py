@@ -52,7 +52,7 @@ class ExportDialog(QDialog):
         every: Callable[[], Iterable[Figure]] | None = None,
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Save plot")
+        self.setWindowTitle("Save Plot")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._every = every
         self._figure: Figure | None = None
@@ -238,7 +238,7 @@ class ExportDialog(QDialog):
                 self._write(folder, lambda: save_figures(every(), folder, ending, page))
             return
         kinds = {ending: _FORMATS[ending], **_FORMATS}
-        if path := ask_path(self, "Save plot", file_stem(figure), kinds):
+        if path := ask_path(self, "Save Plot", file_stem(figure), kinds):
             self._write(path, lambda: save_figure(figure, path, page))
 
     def _write(self, path: Path, work: Callable[[], object]) -> None:

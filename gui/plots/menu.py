@@ -38,11 +38,11 @@ class PlotMenu(QObject):
         self.to_export: Callable[[], Callable[[], Figure]] = self._as_shown
         """Gives the work that builds what is saved, for an owner who shows only a part of it."""
         self.save = self._action("Save…", self.open_dialog)
-        self.save_animation = self._action("Save as animated GIF…", self._save_animation)
+        self.save_animation = self._action("Save as Animated GIF…", self._save_animation)
         self.copy = self._action("Copy", self._copy)
-        self.copy_numbers = self._action("Copy its numbers", self._copy_numbers)
-        self.save_numbers = self._action("Save its numbers…", self._save_numbers)
-        self.reset = self._action("Reset view", view.reset_view)
+        self.copy_numbers = self._action("Copy Its Numbers", self._copy_numbers)
+        self.save_numbers = self._action("Save Its Numbers…", self._save_numbers)
+        self.reset = self._action("Reset View", view.reset_view)
         self.copy.setShortcut(QKeySequence.StandardKey.Copy)
         self.copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         view.addAction(self.copy)

@@ -111,7 +111,7 @@ def test_a_mend_in_one_click(text, at, mend):
         ("gq> vector[g]:u <<- a * s", "without gq>"),
         ("vector[N] u", "no declarations"),
         ("u = as.integer(sex)", "index as it stands"),
-        ("k ~ weight + (1 | g)", "Model from table"),
+        ("k ~ weight + (1 | g)", "Model from Table"),
         ("for (i in 1:N) { k[i] ~ dpois(s) }", "no loops"),
         ("d = 0 < a < 1", "cannot be chained"),
     ],

@@ -20,7 +20,7 @@ POLL = "Y = 9  # yeses\nY ~ Binomial(10, pi)\npi ~ Beta( 2,  2 )  # mild\n"
 
 def test_the_globe_is_built_by_clicks_alone(user):
     user.open("")
-    user.choose(user.tab.variables.add.menu(), "Data: one number")
+    user.choose(user.tab.variables.add.menu(), "Data: One Number")
     user.slide_to(user.card("y").rows["="], "6")
     assert user.card("y").observe.isVisible()
     user.click(user.card("y").observe)
@@ -55,7 +55,7 @@ def test_only_unused_data_ask_for_a_distribution(user):
     card = user.card("n")
     assert not card.observe.isVisible()
     user.click(card.more)
-    user.choose(card.menu, "Give it a distribution…")
+    user.choose(card.menu, "Give It a Distribution…")
     user.pick("Poisson")
     assert "n ~ Poisson(" in user.document.text
 
@@ -116,7 +116,7 @@ def test_cards_rename_remove_and_refuse(user):
 
 def test_an_argument_becomes_a_parameter_from_its_menu(user):
     user.open("y = [9, 11, 14]\ny ~ Normal(10, 2)\n")
-    user.choose(user.card("y").rows["mean"].menu, "A new parameter")
+    user.choose(user.card("y").rows["mean"].menu, "A New Parameter")
     assert "y ~ Normal(mu, 2)\nmu ~ Normal(11, " in user.document.text
     assert user.mean("mu") == pytest.approx(11.3, abs=0.1)
 
