@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,6 +30,9 @@ def launch(arguments: Namespace) -> None:
             "There is no screen to open a window on.",
             "Fit a model in the terminal instead: ./run fit globe",
         )
+    if sys.platform == "linux" and "DBUS_SESSION_BUS_ADDRESS" in os.environ:
+        # Qt's own choice misses the dark setting on several desktops; their portal tells it.
+        os.environ.setdefault("QT_QPA_PLATFORMTHEME", "xdgdesktopportal")
     with _qt_loads():
         from gui.app import run_window
 
