@@ -7,13 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from core.graph.machine import loader
+from core.graph.machine import loader, routines
 from core.graph.machine.assembly import LANES
 from core.graph.machine.emitter import Emitter
+from core.graph.machine.memory import address, aligned_zeros
 from core.graph.nodes import Node
 
 PADDING = LANES  # the code reads, and ignores, up to this many numbers past the end of a point
-_WORTH_OPTIMISING = 200  # nanoseconds a call; below it, optimising takes longer than a whole run
+# Nanoseconds that a call spends in loops, for each line of code. Below this, optimising takes
+# longer than it saves in an ordinary run.
+_WORTH_OPTIMISING = 4
 
 
 class Compiled:
@@ -22,7 +25,9 @@ class Compiled:
     def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
         emitter = Emitter(inputs, outputs)
         self.text = emitter.text
-        self.code = loader.load(self.text, emitter.cost > _WORTH_OPTIMISING)
+        self.code = loader.load(
+            self.text, emitter.loop_cost > _WORTH_OPTIMISING * len(emitter.code.lines)
+        )
         self.memory = emitter.memory
         self.cost = emitter.cost
         self.slots = np.array(self.memory.slots, dtype=np.int64)
@@ -31,7 +36,7 @@ class Compiled:
 
     def scratch(self) -> NDArray[np.float64]:
         """Room for one thread's calls. The code counts on its starting as zeros."""
-        return np.zeros(self.memory.scratch_size)
+        return aligned_zeros(self.memory.scratch_size)
 
     def __call__(self, points: ArrayLike) -> NDArray[np.float64]:
         points = np.asarray(points)
@@ -41,7 +46,7 @@ class Compiled:
         source[: points.size].reshape(points.shape)[:] = points
         results, scratch = np.empty((len(points), self.output_size)), self.scratch()
         if len(points):
-            loader.repeat(
+            routines.repeat(
                 self.code.address,
                 address(source),
                 self.input_size,
@@ -52,7 +57,3 @@ class Compiled:
                 address(scratch),
             )
         return results
-
-
-def address(array: NDArray[np.generic]) -> int:
-    return int(array.__array_interface__["data"][0])

@@ -1,7 +1,7 @@
 """The elementwise operations, a row each: NumPy's form, the derivative, the machine's form.
 
 A machine form is an LLVM instruction, `llvm.` and an intrinsic, `libm.` or `scipy.` and a function
-to call, `inline.` and one of our vector routines, or a recipe in simpler operations.
+to call, or a recipe in simpler operations.
 """
 
 from __future__ import annotations
@@ -156,9 +156,9 @@ minimum: Op = Op("minimum", np.minimum, lambda r, a, b: (a <= b, b < a), "llvm.m
 maximum: Op = Op("maximum", np.maximum, lambda r, a, b: (b <= a, a < b), "llvm.maximum",
                  rising(np.maximum), masks=True)
 
-exp: Op = Op("exp", np.exp, lambda r, x: (r,), "inline.exp", rising(np.exp, TINY))
-log: Op = Op("log", np.log, lambda r, x: (1 / x,), "inline.log", rising(np.log), _fused_log)
-log1p: Op = Op("log1p", np.log1p, lambda r, x: (1 / (1 + x),), "inline.log1p", rising(np.log1p))
+exp: Op = Op("exp", np.exp, lambda r, x: (r,), "libm.exp", rising(np.exp, TINY))
+log: Op = Op("log", np.log, lambda r, x: (1 / x,), "libm.log", rising(np.log), _fused_log)
+log1p: Op = Op("log1p", np.log1p, lambda r, x: (1 / (1 + x),), "libm.log1p", rising(np.log1p))
 log1m: Op = Op("log1m", lambda x: np.log1p(-x), lambda r, x: (1 / (x - 1),), lambda x: log1p(-x),
                None, _fused_log1m)
 expm1: Op = Op("expm1", np.expm1, lambda r, x: (exp(x),), "libm.expm1", rising(np.expm1))

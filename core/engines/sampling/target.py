@@ -13,7 +13,8 @@ from core.engines.sampling.layout import SHARPNESS
 from core.engines.terms import log_likelihood, log_prior
 from core.fit import Array
 from core.graph import Dim, Node, gradient, literal, variable, variables
-from core.graph.compile import Compiled, address
+from core.graph.compile import Compiled
+from core.graph.machine.memory import address
 from core.graph.rewrites import summed
 from core.graph.vectors import Substitution, repeated
 from core.model import Likelihood, Model, Prior, Result

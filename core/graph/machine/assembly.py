@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
 from functools import lru_cache
 
 LANES = 4
@@ -29,12 +30,17 @@ class Assembly:
         self.block = "%entry"
         self._count = 0
 
+    def function(self, name: str, result: str, parameters: str, returned: str = "") -> str:
+        head = f"define {result} @{name}({parameters}) nounwind {{"
+        return "\n".join([head, "entry:", *self.lines, f"ret {result} {returned}", "}"])
+
     def name(self) -> str:
         self._count += 1
         return f"%v{self._count}"
 
-    def emit(self, instruction: str, name: str | None = None) -> str:
-        name = name or self.name()
+    def emit(self, instruction: str) -> str:
+        self._count += 1
+        name = f"%v{self._count}"
         self.lines.append(f"{name} = {instruction}")
         return name
 
@@ -46,10 +52,18 @@ class Assembly:
         flag_kind = "i1" if kind == "double" else FLAGS
         return self.emit(f"select {flag_kind} {flag}, {kind} {yes}, {kind} {no}")
 
-    def call(self, function: str, result: str, *args: tuple[str, str]) -> str:
-        kinds = ", ".join(kind for kind, _ in args)
-        self.declarations[f"declare {result} @{function}({kinds})"] = None
-        return self.emit(f"call {result} @{function}({', '.join(map(' '.join, args))})")
+    def call(self, function: str | int, result: str, *args: tuple[str, str]) -> str:
+        """Call a function by its name or its address."""
+        if isinstance(function, int):
+            callee = f"inttoptr (i64 {function} to ptr)"
+        else:
+            callee, kinds = f"@{function}", ", ".join(kind for kind, _ in args)
+            self.declarations[f"declare {result} {callee}({kinds})"] = None
+        instruction = f"call {result} {callee}({', '.join(map(' '.join, args))})"
+        if result != "void":
+            return self.emit(instruction)
+        self.lines.append(instruction)
+        return ""
 
     def offset(self, pointer: str, position: str | int, kind: str = "double") -> str:
         return self.emit(f"getelementptr {kind}, ptr {pointer}, i64 {position}")
@@ -87,16 +101,30 @@ class Assembly:
         self.lines.append(f"{label[1:]}:")
         self.block = label
 
+    def next_block(self) -> None:
+        label = self.name()
+        self.lines.append(f"br label {label}")
+        self.start_block(label)
+
+    def unless(self, flag: str, kind: str, usual: str, otherwise: Callable[[], str]) -> str:
+        """`usual` if the flag is set, and else the result of the code that `otherwise` writes."""
+        before, detour, after = self.block, self.name(), self.name()
+        self.lines.append(f"br i1 {flag}, label {after}, label {detour}")
+        self.start_block(detour)
+        other, last = otherwise(), self.block
+        self.lines.append(f"br label {after}")
+        self.start_block(after)
+        return self.emit(f"phi {kind} [{usual}, {before}], [{other}, {last}]")
+
 
 class Loop:
     """A loop that runs at least once. Values that it carries round are declared as it goes."""
 
     def __init__(self, code: Assembly, start: str = "0") -> None:
         self.code = code
-        self._before, self._head = code.block, code.name()
-        code.lines.append(f"br label {self._head}")
-        code.start_block(self._head)
-        self._phis_at = len(code.lines)
+        self._before = code.block
+        code.next_block()
+        self._head, self._phis_at = code.block, len(code.lines)
         self._carried: dict[str, tuple[str, str, str]] = {}
         self.counter = self.carry("i64", start)
 

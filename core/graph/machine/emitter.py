@@ -1,58 +1,64 @@
 """Write a scheduled graph as one function: `void main(point, results, slots, scratch)`.
 
-Loops are written on vectors from the start, so LLVM needs no optimising pass, only to choose
-instructions. The last vector of a loop runs into padding, which sums leave out.
+The function holds only scalars, loops of elementwise arithmetic on vectors, and calls to the shared
+routines. LLVM's quick instruction selector takes nearly all of that, at a tenth of the usual time.
+What it cannot take slows everything before it in the same block, and so gets a block of its own.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from core.graph.machine import symbols, vector_maths
-from core.graph.machine.assembly import FLAGS, INTEGERS, LANES, VECTOR, Assembly, Loop, constant
+from core.cancel import checkpoint
+from core.graph.machine import routines, symbols
+from core.graph.machine.assembly import LANES, VECTOR, Assembly, Loop, constant
 from core.graph.machine.memory import Memory
-from core.graph.machine.schedule import TOTAL_LOG, Schedule
-from core.graph.nodes import LITERAL, Dim, Node, bounds
-from core.graph.vectors import GATHER, INDEX, MATVEC, SCATTER, STACK, TOTAL, VECMAT
+from core.graph.machine.schedule import Schedule
+from core.graph.nodes import LITERAL, Dim, Node, literal
+from core.graph.operations import negate
+from core.graph.vectors import GATHER, INDEX, MATVEC, SCATTER, STACK, VECMAT
 
-_LANE_NUMBERS = "<" + ", ".join(f"i64 {lane}" for lane in range(LANES)) + ">"
-
-
-def _cost(lines: list[str]) -> float:
-    return 0.12 * len(lines) + 15 * sum("= call double" in line for line in lines)
+_PARAMETERS = "ptr noalias %point, ptr noalias %results, ptr noalias %slots, ptr %scratch"
+_MINUS_ONE = literal(-1)
+_LINE_COST, _CALL_COST = 0.12, 15.0  # nanoseconds
 
 
 class Emitter:
     def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
         self.code = Assembly()
         self.memory = Memory()
-        self.cost = 0.0  # of one call, in rough nanoseconds, reckoned and so never varying
+        # In rough nanoseconds a call, reckoned and so never varying.
+        self.loop_cost = self._other_cost = 0.0
         self._schedule = Schedule(outputs)
         self._scalars: dict[Node, str] = {}
         self._buffers: dict[Node, str] = {}
         self._sizes: dict[Dim, str] = {}
         self._flags: dict[str, str] = {}  # a comparison's 0 or 1, to the flag that it came from
+        self._in_use: list[Node] = []  # vectors whose room can go to others when they are done with
+        self._spare: dict[Dim | None, list[str]] = {}
         for node, place in zip(inputs, self._places("%point", inputs), strict=True):
             if node.dim:
                 self._buffers[node] = place
             else:
                 self._scalars[node] = self.code.load("double", place)
-        for stage in self._schedule.stages:
+        for number, stage in enumerate(self._schedule.stages):
+            checkpoint()
             for node in stage.serial:
                 self._serial(node)
             for dim, nodes in stage.loops.items():
                 self._loop(dim, nodes)
+            self._free_room(number)
         self._write_results()
-        self.cost += _cost(self.code.lines)
+
+    @property
+    def cost(self) -> float:
+        return self.loop_cost + self._other_cost + _LINE_COST * len(self.code.lines)
 
     @property
     def text(self) -> str:
-        head = "ptr noalias %point, ptr noalias %results, ptr noalias %slots, ptr %scratch"
-        body = ["entry:", *self.code.lines, "ret void", "}"]
-        return "\n".join([*self.code.declarations, f"define void @main({head}) nounwind {{", *body])
+        return "\n".join([*self.code.declarations, self.code.function("main", "void", _PARAMETERS)])
 
     def _slot(self, kind: str, slot: int) -> str:
         return self.code.load(kind, self.code.offset("%slots", slot))
@@ -73,12 +79,13 @@ class Emitter:
         return places
 
     def _scalar(self, node: Node) -> str:
-        if node.op is LITERAL:
-            return constant(float(node.value), "double")
         if node not in self._scalars:
-            if not node.is_data:
+            if node.op is LITERAL:
+                self._scalars[node] = constant(float(node.value), "double")
+            elif node.is_data:
+                self._scalars[node] = self._slot("double", self.memory.number(float(node.value)))
+            else:
                 raise ValueError(f"{node!r} is not among the inputs")
-            self._scalars[node] = self._slot("double", self.memory.number(float(node.value)))
         return self._scalars[node]
 
     def _buffer(self, node: Node) -> str:
@@ -89,79 +96,74 @@ class Emitter:
                 dtype = np.uint32 if node.op is INDEX else np.float64
                 self._buffers[node] = self._slot("ptr", self.memory.vector(node.value, dtype))
             else:
-                self._buffers[node] = self._scratch(node.size)
+                spare = self._spare.get(node.dim)
+                self._buffers[node] = spare.pop() if spare else self._zeros(node.size)
+                self._in_use.append(node)
         return self._buffers[node]
 
-    def _scratch(self, size: int) -> str:
+    def _zeros(self, size: int) -> str:
         return self.code.offset("%scratch", self._slot("i64", self.memory.scratch(size)))
 
+    def _free_room(self, stage: int) -> None:
+        last_read = self._schedule.stored
+        for node in self._in_use:
+            if last_read[node] <= stage:
+                self._spare.setdefault(node.dim, []).append(self._buffers[node])
+        self._in_use = [node for node in self._in_use if last_read[node] > stage]
+
+    def _routine(self, name: str, result: str, pointers: list[str], dim: Dim) -> str:
+        self._other_cost += 2 + routines.COSTS[name] * dim.size
+        args = [("ptr", pointer) for pointer in pointers]
+        return self.code.call(routines.ADDRESSES[name], result, *args, ("i64", self._size(dim)))
+
     def _write_results(self) -> None:
-        code, outputs = self.code, self._schedule.outputs
+        outputs = self._schedule.outputs
         for node, place in zip(outputs, self._places("%results", outputs), strict=True):
             if node.dim:
-                length = code.emit(f"shl i64 {self._size(node.dim)}, 3")
-                code.call(
-                    "memcpy", "ptr", ("ptr", place), ("ptr", self._buffer(node)), ("i64", length)
-                )
+                self._routine("copy", "void", [place, self._buffer(node)], node.dim)
             else:
-                code.store("double", self._scalar(node), place)
+                self.code.store("double", self._scalar(node), place)
 
     def _serial(self, node: Node) -> None:
-        code, args = self.code, self._schedule.args[node]
-        if node.op is GATHER:
+        code, args, op = self.code, self._schedule.args[node], node.op
+        if op.llvm and not node.dim:
+            self._scalars[node] = self._apply(node, [self._scalar(arg) for arg in args], "double")
+        elif op is GATHER and not node.dim:
             position = self._slot("i64", self.memory.integer(int(args[1].value)))
             self._scalars[node] = code.load("double", code.offset(self._buffer(args[0]), position))
-        elif node.op is STACK:
+        elif op is STACK:
             for place, arg in enumerate(args):
                 code.store("double", self._scalar(arg), code.offset(self._buffer(node), place))
-        elif node.op is SCATTER:
+        elif op is SCATTER:
             self._scatter(node, *args)
-        elif node.op is MATVEC or node.op is VECMAT:
+        elif op is MATVEC or op is VECMAT:
             self._product(node, *args)
-        else:
-            self._scalars[node] = self._apply(node, [self._scalar(arg) for arg in args], "double")
-
-    def _fetch(self, source: str, positions: str) -> list[str]:
-        """One vector's worth of `source[positions]`; plain loads beat a gather instruction."""
-        code, values = self.code, []
-        for lane in range(LANES):
-            position = code.load("i32", code.offset(positions, lane, "i32"), align=4)
-            wide = code.emit(f"zext i32 {position} to i64")
-            values.append(code.load("double", code.offset(source, wide)))
-        return values
+        elif node.dim:
+            pointers = [self._buffer(node), *map(self._buffer, args)]
+            self._routine(str(op.llvm or op.name), "void", pointers, node.dim)
+        elif dim := args[0].dim:
+            self._scalars[node] = self._routine(op.name, "double", [*map(self._buffer, args)], dim)
 
     def _scatter(self, node: Node, values: Node, positions: Node) -> None:
-        """A sum for each level over its own rows, so that no store waits on another."""
-        code, result = self.code, self._buffer(node)
-        if positions.dim is None:  # every other element stays zero
-            position = self._slot("i64", self.memory.integer(int(positions.value)))
-            code.store("double", self._scalar(values), code.offset(result, position))
-            return
-        rows, ends = (
-            self._slot("ptr", s) for s in self.memory.segments(positions.value, node.size)
-        )
         assert node.dim
-        source, size = self._buffer(values), self._size(node.dim)
-        levels = Loop(code)
-        start = levels.carry("i64", "0")
-        end = code.load("i64", code.offset(ends, levels.counter, "i64"))
-        within = Loop(code, start)
-        running = within.carry("double", constant(0, "double"))
-        terms = self._fetch(source, code.offset(rows, within.counter, "i32"))
-        while len(terms) > 1:
-            terms = [*terms[2:], code.arithmetic("fadd", terms[0], terms[1], "double")]
-        subtotal = within.update(running, code.arithmetic("fadd", running, terms[0], "double"))
-        levels.update(start, within.close(LANES, end))
-        code.store("double", subtotal, code.offset(result, levels.counter))
-        levels.close(1, size)
-        self.cost += 0.5 * positions.size
+        if positions.dim is None:  # every other element stays zero
+            result = self._buffers[node] = self._zeros(node.size)
+            position = self._slot("i64", self.memory.integer(int(positions.value)))
+            self.code.store("double", self._scalar(values), self.code.offset(result, position))
+            return
+        segments = [self._slot("ptr", s) for s in self.memory.segments(positions.value, node.size)]
+        self._routine(
+            "scatter", "void", [self._buffer(node), self._buffer(values), *segments], node.dim
+        )
+        self._other_cost += routines.COSTS["scatter"] * positions.size
 
     def _product(self, node: Node, vector: Node, matrix: Node) -> None:
         """BLAS reads a matrix by columns, so it sees ours transposed."""
         code, (rows, columns) = self.code, matrix.value.shape
         if not matrix.value.size:
+            self._buffers[node] = self._zeros(node.size)
             return
-        self.cost += 0.2 * matrix.value.size
+        self._other_cost += 0.2 * matrix.value.size
         order = ord("T" if node.op is MATVEC else "N")
         integers = self._slot(
             "ptr", self.memory.array(np.array([order, columns, rows, 1], np.int32))
@@ -169,90 +171,52 @@ class Emitter:
         transposed, m, n, stride = (code.offset(integers, k, "i32") for k in range(4))
         one = self._slot("ptr", self.memory.array(np.array([1.0, 0.0])))
         entries = self._slot("ptr", self.memory.array(matrix.value))
-        source, result, zero = self._buffer(vector), self._buffer(node), code.offset(one, 1)
+        # BLAS may scale what it finds there by zero, which would keep an earlier vector's NaN.
+        result = self._buffers[node] = self._zeros(node.size)
+        source, zero = self._buffer(vector), code.offset(one, 1)
         args = (transposed, m, n, one, entries, m, source, stride, zero, result, stride)
-        function = self._slot("ptr", self.memory.integer(symbols.matrix_vector_product()))
-        code.lines.append(f"call void {function}({', '.join(f'ptr {arg}' for arg in args)})")
+        code.call(symbols.matrix_vector_product(), "void", *(("ptr", arg) for arg in args))
 
     def _loop(self, dim: Dim, nodes: list[Node]) -> None:
-        code, schedule = self.code, self._schedule
-        values: dict[Node, str] = {}
+        code, args_of, stored = self.code, self._schedule.args, self._schedule.stored
+        scalars: dict[Node, str] = {}
         inside = set(nodes)
         for node in nodes:  # all that does not change is fetched before the loop
-            for arg in schedule.args[node]:
-                if arg.op is LITERAL:
-                    values[arg] = constant(float(arg.value))
-                elif arg.dim is None and arg not in values:
-                    values[arg] = code.splat(self._scalar(arg))
-                elif arg.dim and arg not in inside:
+            for arg in args_of[node]:
+                if arg.dim is None:
+                    scalars[arg] = self._scalar(arg)
+                elif arg not in inside:
                     self._buffer(arg)
-            if node in schedule.stored:
+            if node.op is negate:
+                scalars[_MINUS_ONE] = self._scalar(_MINUS_ONE)
+            if node in stored:
                 self._buffer(node)
         size = self._size(dim)
-        sums = [node for node in nodes if node.dim is None]
-        sizes = code.splat(size, "i64") if sums else ""
-        first_line = len(code.lines)
+        if scalars:
+            code.next_block()
+        values = {arg: code.splat(scalar) for arg, scalar in scalars.items()}
+        first_line, other_cost = len(code.lines), self._other_cost
         loop = Loop(code)
-        if sums:
-            lanes = loop.carry(INTEGERS, _LANE_NUMBERS)
-            live = code.emit(f"icmp slt {INTEGERS} {lanes}, {sizes}")
-            loop.update(lanes, vector_maths.integer(code, "add", lanes, LANES))
-        partial: dict[Node, tuple[str, ...]] = {}
         for node in nodes:
-            args = schedule.args[node]
-            if node.op is GATHER:
-                positions = code.offset(self._buffers[args[1]], loop.counter, "i32")
-                values[node] = code.pack(self._fetch(self._buffers[args[0]], positions))
+            for arg in args_of[node]:
+                if arg not in values:
+                    values[arg] = code.load(VECTOR, code.offset(self._buffers[arg], loop.counter))
+            operands = [values[arg] for arg in args_of[node]]
+            if node.op is negate:
+                values[node] = code.arithmetic("fmul", operands[0], values[_MINUS_ONE])
             else:
-                for arg in args:
-                    if arg not in values:
-                        values[arg] = code.load(
-                            VECTOR, code.offset(self._buffers[arg], loop.counter)
-                        )
-                operands = [values[arg] for arg in args]
-                if node.op is TOTAL:
-                    partial[node] = (
-                        self._add_up(loop, code.select(live, operands[0], constant(0))),
-                    )
-                elif node.op is TOTAL_LOG:
-                    partial[node] = self._multiply_up(
-                        loop, code.select(live, operands[0], constant(1))
-                    )
-                else:
-                    values[node] = self._apply(node, operands, VECTOR)
-            if node in schedule.stored:
+                values[node] = self._apply(node, operands, VECTOR)
+            if node in stored:
                 code.store(VECTOR, values[node], code.offset(self._buffers[node], loop.counter))
         loop.close(LANES, size)
-        self.cost += _cost(code.lines[first_line:]) * dim.size / LANES
-        for node, (summed, *product) in partial.items():
-            result = code.fold("fadd", summed)
-            if product:
-                rest = code.call("log", "double", ("double", code.fold("fmul", product[0])))
-                twos = code.arithmetic("fmul", result, constant(math.log(2), "double"), "double")
-                result = code.arithmetic("fadd", twos, rest, "double")
-            self._scalars[node] = result
-
-    def _add_up(self, loop: Loop, term: str) -> str:
-        running = loop.carry(VECTOR, constant(0))
-        return loop.update(running, self.code.arithmetic("fadd", running, term))
-
-    def _multiply_up(self, loop: Loop, factor: str) -> tuple[str, str]:
-        """A product as a count of twos and a fraction, so that it cannot overflow."""
-        code, maths = self.code, vector_maths
-        running = loop.carry(VECTOR, constant(1))
-        product = code.arithmetic("fmul", running, factor)
-        bits = maths.to_bits(code, product)
-        twos = maths.to_number(code, maths.integer(code, "lshr", bits, 52), 1023)
-        nan_unless_finite = code.arithmetic("fmul", product, constant(0))
-        fraction = maths.integer(code, "and", bits, maths.FRACTION_MASK)
-        fraction = maths.from_bits(code, maths.integer(code, "or", fraction, maths.ONE_BITS))
-        summed = self._add_up(loop, code.arithmetic("fadd", twos, nan_unless_finite))
-        return summed, loop.update(running, fraction)
+        self.loop_cost += _LINE_COST * (len(code.lines) - first_line) * dim.size / LANES
+        self._other_cost += (self._other_cost - other_cost) * dim.size
 
     def _apply(self, node: Node, operands: list[str], kind: str) -> str:
         """One elementwise operation, on scalars or on vectors."""
         code, form = self.code, str(node.op.llvm)
-        library, _, name = form.partition(".")
+        if form in ("fadd", "fmul", "fsub", "fdiv"):
+            return code.arithmetic(form, operands[0], operands[1], kind)
         if form == "fneg":
             return code.emit(f"fneg {kind} {operands[0]}")
         if form == "select":
@@ -261,21 +225,11 @@ class Emitter:
             return code.select(test, operands[1], operands[2], kind)
         if form.startswith("fcmp"):
             test = code.emit(f"{form} {kind} {operands[0]}, {operands[1]}")
-            value = code.emit(f"uitofp {FLAGS if kind == VECTOR else 'i1'} {test} to {kind}")
+            value = code.select(test, constant(1, kind), constant(0, kind), kind)
             self._flags[value] = test
             return value
-        if not name:
-            return code.arithmetic(form, operands[0], operands[1], kind)
-        if library == "llvm":
+        if form.startswith("llvm."):
             suffix = f"v{LANES}f64" if kind == VECTOR else "f64"
             return code.call(f"{form}.{suffix}", kind, *((kind, operand) for operand in operands))
-        if kind == VECTOR and library == "inline":
-            return vector_maths.ROUTINES[name](code, operands[0], *bounds(node.args[0]))
-        if kind == VECTOR:
-            by_lane = [[code.lane(operand, lane) for operand in operands] for lane in range(LANES)]
-            return code.pack([self._apply(node, scalars, "double") for scalars in by_lane])
-        if library != "scipy":
-            return code.call(name, "double", *(("double", operand) for operand in operands))
-        address = self.memory.integer(symbols.special_function(name, len(operands)))
-        args = "".join(f"double {operand}, " for operand in operands)
-        return code.emit(f"call double {self._slot('ptr', address)}({args}i32 0)")
+        self._other_cost += _CALL_COST
+        return symbols.call(code, form, operands, kind)

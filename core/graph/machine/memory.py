@@ -16,6 +16,17 @@ def padded(size: int) -> int:
     return max(-(-size // LANES), 1) * LANES
 
 
+def address(array: NDArray[Any]) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def aligned_zeros(size: int, dtype: type = np.float64) -> NDArray[Any]:
+    """Zeros whose vectors never straddle two lines of the cache, which NumPy does not promise."""
+    room: NDArray[Any] = np.zeros(size + LANES, dtype)
+    start = -address(room) // room.itemsize % LANES
+    return room[start : start + size]
+
+
 class Memory:
     """A table of 64-bit slots. The code holds only slot numbers, so it suits any values."""
 
@@ -33,11 +44,11 @@ class Memory:
 
     def array(self, values: NDArray[Any]) -> int:
         self.arrays.append(values)
-        return self.integer(values.__array_interface__["data"][0])
+        return self.integer(address(values))
 
     def vector(self, values: NDArray[Any], dtype: type) -> int:
         """A copy whose last value is repeated to fill the last vector."""
-        copy: NDArray[Any] = np.zeros(padded(len(values)), dtype)
+        copy = aligned_zeros(padded(len(values)), dtype)
         copy[: len(values)] = values
         copy[len(values) :] = values[-1] if len(values) else 0
         return self.array(copy)

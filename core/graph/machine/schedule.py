@@ -1,7 +1,7 @@
 """Decide which nodes share a loop, and in what order the loops run.
 
-Work goes in stages. In each, the scalars and the operations that need a whole vector come first,
-and then one fused loop for each Dim.
+Work goes in stages. In each, the scalars and the calls that take a whole vector come first, and
+then one fused loop for each Dim.
 """
 
 from __future__ import annotations
@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from core.graph.nodes import Dim, Node, Op, bounds, intern
-from core.graph.operations import add, log
-from core.graph.vectors import GATHER, TOTAL, total
+from core.graph.machine.vector_maths import FORMULAS
+from core.graph.nodes import VARIABLE, Dim, Node, Op, bounds, intern
+from core.graph.operations import add, log, multiply
+from core.graph.vectors import TOTAL, total
 
 # The sum of logs as the log of a product, which takes the log out of the loop.
 TOTAL_LOG = Op("total_log")
+DOT = Op("dot")
 _SAFE_FACTOR = 1e-100
 
 
@@ -27,35 +29,38 @@ class Stage:
 class Schedule:
     def __init__(self, outputs: Sequence[Node]) -> None:
         self._plain: dict[Node, Node] = {}
-        self.args: dict[Node, tuple[Node, ...]] = {}  # of each node that is computed
+        self.args: dict[Node, list[Node]] = {}  # of each node that is computed
         self.outputs = [self.plain(output) for output in outputs]
         self._visit()
+        self._looped = {n for n in self.args if n.dim and n.op.llvm and n.op.llvm not in FORMULAS}
         numbers = self._number_stages()
         self.stages = [Stage() for _ in range(max(numbers.values(), default=0) + 1)]
-        self.stored = {output for output in self.outputs if output.dim}  # needed beyond their loop
+        # For each vector that is needed beyond its own loop, the last stage that reads it.
+        self.stored: dict[Node, int] = {}
         for node, args in self.args.items():
-            stage, dim = self.stages[numbers[node]], self._loop_dim(node)
-            (stage.serial if dim is None else stage.loops.setdefault(dim, [])).append(node)
+            number, looped = numbers[node], node in self._looped
+            if looped and node.dim:
+                self.stages[number].loops.setdefault(node.dim, []).append(node)
+            else:
+                self.stages[number].serial.append(node)
             for arg in args:
-                elsewhere = dim is None or node.op is GATHER or numbers.get(arg) != numbers[node]
-                if arg.dim and elsewhere:
-                    self.stored.add(arg)
+                if arg.dim and not (looped and arg in self._looped and numbers[arg] == number):
+                    self.stored[arg] = max(self.stored.get(arg, 0), number)
+        self.stored.update((output, len(self.stages)) for output in self.outputs if output.dim)
 
     def plain(self, node: Node) -> Node:
         """The node itself, or its recipe if the machine has no such operation."""
-        if node.is_data or node.is_variable:
+        form = node.op.llvm
+        if node.is_data or not (node.op is TOTAL or callable(form)):
             return node
         if node not in self._plain:
-            recipe = node
-            if callable(node.op.llvm):
-                recipe = self.plain(node.op.llvm(*node.args))
-            elif node.op is TOTAL:
-                recipe = self._without_logs(node)
-            self._plain[node] = recipe
+            self._plain[node] = self.plain(form(*node.args)) if callable(form) else self._sum(node)
         return self._plain[node]
 
-    def _without_logs(self, node: Node) -> Node:
+    def _sum(self, node: Node) -> Node:
         summand = self.plain(node.args[0])
+        if summand.op is multiply and all(arg.dim for arg in summand.args):
+            return intern(DOT, summand.args, None)
         rest, last = summand.args if summand.op is add else (None, summand)
         if (
             last.op is not log
@@ -68,41 +73,35 @@ class Schedule:
         return product if rest is None else total(rest, summand.dim) + product
 
     def _visit(self) -> None:
-        pending = list(self.outputs)
-        opened: dict[Node, tuple[Node, ...]] = {}
+        pending, plain = list(self.outputs), self.plain
+        opened: dict[Node, list[Node]] = {}
         while pending:
             node = pending[-1]
-            if node.is_data or node.is_variable or node in self.args:
+            if node.is_data or node.op is VARIABLE or node in self.args:
                 pending.pop()
             elif node in opened:
                 self.args[pending.pop()] = opened[node]
             else:
-                opened[node] = tuple([self.plain(arg) for arg in node.args])
-                pending.extend(opened[node][::-1])
-
-    def _loop_dim(self, node: Node) -> Dim | None:
-        if node.op is TOTAL or node.op is TOTAL_LOG:
-            return node.args[0].dim
-        return node.dim if node.op.llvm or node.op is GATHER else None
+                args = opened[node] = [plain(arg) for arg in node.args]
+                pending += args[::-1]
 
     def _number_stages(self) -> dict[Node, int]:
         numbers: dict[Node, int] = {}
-        latest: dict[Node, int] = {}
-        needs: dict[Node, list[tuple[Node, int]]] = {}
+        looped = self._looped
         for node, args in self.args.items():
-            streams = self._loop_dim(node) is not None and node.op is not GATHER
-            # A result of a loop is there only in the next stage, but within that same loop.
-            needs[node] = [
-                (arg, int(self._loop_dim(arg) is not None and not (streams and arg.dim)))
-                for arg in args
-                if arg in numbers
-            ]
-            numbers[node] = max([numbers[arg] + wait for arg, wait in needs[node]], default=0)
+            number, wait = 0, node not in looped
+            for arg in args:
+                if arg in numbers:
+                    # A result of a loop is there only in the next stage, but within that same loop.
+                    number = max(number, numbers[arg] + (wait and arg in looped))
+            numbers[node] = number
         # An early vector is put off until its first use, to save a pass over memory.
+        latest: dict[Node, int] = {}
         for node in reversed(self.args):
-            if node.dim and self._loop_dim(node):
+            if node in looped:
                 numbers[node] = latest.get(node, numbers[node])
-            for arg, wait in needs[node]:
-                start = numbers[arg] if wait else numbers[node]
-                latest[arg] = min(latest.get(arg, start), start)
+            for arg in self.args[node]:
+                if arg in looped:
+                    start = numbers[node if node in looped else arg]
+                    latest[arg] = min(latest.get(arg, start), start)
         return numbers

@@ -1,4 +1,4 @@
-"""The addresses of SciPy's compiled special functions and BLAS."""
+"""Calls from machine code to the C library, to SciPy's special functions and to BLAS."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import ctypes
 from functools import cache
 
 from scipy.special import cython_special
+
+from core.graph.machine.assembly import LANES, VECTOR, Assembly
 
 _name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -15,8 +17,20 @@ _pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 )
 
 
+def call(code: Assembly, form: str, operands: list[str], kind: str) -> str:
+    """A `libm.` or `scipy.` function, on scalars or lane by lane."""
+    if kind == VECTOR:
+        by_lane = [[code.lane(operand, lane) for operand in operands] for lane in range(LANES)]
+        return code.pack([call(code, form, scalars, "double") for scalars in by_lane])
+    library, _, name = form.partition(".")
+    args = [("double", operand) for operand in operands]
+    if library == "libm":
+        return code.call(name, "double", *args)
+    return code.call(_special_function(name, len(args)), "double", *args, ("i32", "0"))
+
+
 @cache
-def special_function(name: str, arguments: int) -> int:
+def _special_function(name: str, arguments: int) -> int:
     """The version on doubles, which takes one more argument: an int that must be 0."""
     signature = f"double ({'double, ' * arguments}int __pyx_skip_dispatch)".encode()
     for key, capsule in cython_special.__pyx_capi__.items():

@@ -1,12 +1,14 @@
-"""exp and log over whole vectors, with no call and no branch, and IEEE's results at the edges."""
+"""exp, log and the gamma functions on all the lanes of a vector, with no call and no branch."""
 
 from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from core.graph.machine.assembly import INTEGERS, VECTOR, Assembly, constant
+from core.graph.nodes import Interval
+from core.graph.operations import LOG_ROOT_TWO_PI
 
 # log 2 in two parts; the first has spare low bits, so its product with an exponent is exact.
 _LOG2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
@@ -18,6 +20,8 @@ ONE_BITS = 1023 << _FRACTION_BITS
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 _EXP_SERIES = [1 / math.factorial(power) for power in range(2, 14)]
 _ATANH_SERIES = [2 / power for power in range(3, 23, 2)]
+_BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)
+_SHIFT = 8  # from here on, those terms of Stirling's series reach the last bit
 
 
 def _affine(code: Assembly, x: str, factor: str, term: str) -> str:
@@ -54,16 +58,15 @@ def to_number(code: Assembly, count: str, less: float) -> str:
     return code.arithmetic("fsub", shifted, constant(2.0**52 + less))
 
 
-def _test(code: Assembly, comparison: str, x: str, number: float) -> str:
-    return code.emit(f"fcmp {comparison} {VECTOR} {x}, {constant(number)}")
+def _clamped(code: Assembly, x: str, low: float, high: float) -> str:
+    """A NaN stays one."""
+    for comparison, bound in (("olt", constant(low)), ("ogt", constant(high))):
+        x = code.select(code.emit(f"fcmp {comparison} {VECTOR} {x}, {bound}"), bound, x)
+    return x
 
 
-def exp(code: Assembly, x: str, low: float, high: float) -> str:
-    """`low` and `high` bound x, and spare the tests that cannot fail."""
-    if low < -746:
-        x = code.select(_test(code, "olt", x, -746), constant(-746), x)
-    if high > 710:
-        x = code.select(_test(code, "ogt", x, 710), constant(710), x)
+def exp(code: Assembly, x: str) -> str:
+    x = _clamped(code, x, -746, 710)
     rounded = _affine(code, x, constant(1 / math.log(2)), constant(_ROUNDER + 2046))
     twos = code.arithmetic("fsub", rounded, constant(_ROUNDER + 2046))
     rest = _affine(code, twos, constant(-_LOG2_LOW), _affine(code, twos, constant(-_LOG2_HIGH), x))
@@ -80,40 +83,66 @@ def exp(code: Assembly, x: str, low: float, high: float) -> str:
     return result
 
 
-def log(code: Assembly, x: str, low: float, high: float) -> str:
-    ordinary = low > 1e-100 and high < 1e100
-    scaled = x
-    if not ordinary:
-        subnormal = _test(code, "olt", x, sys.float_info.min)
-        scaled = code.select(subnormal, code.arithmetic("fmul", x, constant(2.0**54)), x)
+def log(code: Assembly, x: str) -> str:
     # x = 2^twos * fraction, with the fraction between the square roots of a half and of two.
-    bits = integer(code, "add", to_bits(code, scaled), ONE_BITS - _ROOT_HALF_BITS)
+    bits = integer(code, "add", to_bits(code, x), ONE_BITS - _ROOT_HALF_BITS)
     twos = to_number(code, integer(code, "lshr", bits, _FRACTION_BITS), 1023)
-    if not ordinary:
-        twos = code.arithmetic("fsub", twos, code.select(subnormal, constant(54), constant(0)))
     fraction = integer(code, "add", integer(code, "and", bits, FRACTION_MASK), _ROOT_HALF_BITS)
     excess = code.arithmetic("fsub", from_bits(code, fraction), constant(1))
     s = code.arithmetic("fdiv", excess, code.arithmetic("fadd", excess, constant(2)))
     squared = code.arithmetic("fmul", s, s)
     tail = code.arithmetic("fmul", _polynomial(code, squared, _ATANH_SERIES), squared)
     result = _affine(code, s, code.arithmetic("fsub", tail, excess), excess)
-    result = _affine(
+    return _affine(
         code, twos, constant(_LOG2_HIGH), _affine(code, twos, constant(_LOG2_LOW), result)
     )
-    if ordinary:
-        return code.arithmetic("fadd", result, code.arithmetic("fsub", x, x))  # keeps a NaN
-    result = code.select(_test(code, "olt", x, math.inf), result, x)
-    result = code.select(_test(code, "oeq", x, 0), constant(-math.inf), result)
-    return code.select(_test(code, "olt", x, 0), constant(math.nan), result)
 
 
-def log1p(code: Assembly, x: str, low: float, high: float) -> str:
+def log1p(code: Assembly, x: str) -> str:
     """log(1 + x), with what the addition rounded away put back."""
     whole = code.arithmetic("fadd", x, constant(1))
     lost = code.arithmetic("fsub", x, code.arithmetic("fsub", whole, constant(1)))
-    correction = code.arithmetic("fdiv", lost, whole)
-    correction = code.select(_test(code, "ord", correction, 0), correction, constant(0))
-    return code.arithmetic("fadd", log(code, whole, low + 1, high + 1), correction)
+    return code.arithmetic("fadd", log(code, whole), code.arithmetic("fdiv", lost, whole))
 
 
-ROUTINES = {"exp": exp, "log": log, "log1p": log1p}
+def _rising(code: Assembly, x: str) -> tuple[str, str]:
+    """x (x + 1) ... up to the shift, and its derivative."""
+    product, slope = x, constant(1)
+    for k in range(1, _SHIFT):
+        factor = code.arithmetic("fadd", x, constant(k))
+        slope = _affine(code, slope, factor, product)
+        product = code.arithmetic("fmul", product, factor)
+    return product, slope
+
+
+def lgamma(code: Assembly, x: str) -> str:
+    """Stirling's series at a shifted x, taken back by the recurrence."""
+    z = code.arithmetic("fadd", x, constant(_SHIFT))
+    inverse = code.arithmetic("fdiv", constant(1), z)
+    terms = [b / (2 * k * (2 * k - 1)) for k, b in enumerate(_BERNOULLI, 1)]
+    series = _polynomial(code, code.arithmetic("fmul", inverse, inverse), terms)
+    rest = _affine(code, series, inverse, code.arithmetic("fsub", constant(LOG_ROOT_TWO_PI), z))
+    shifted = _affine(code, code.arithmetic("fsub", z, constant(0.5)), log(code, z), rest)
+    return code.arithmetic("fsub", shifted, log(code, _rising(code, x)[0]))
+
+
+def digamma(code: Assembly, x: str) -> str:
+    """The derivative of `lgamma`, term by term."""
+    z = code.arithmetic("fadd", x, constant(_SHIFT))
+    inverse = code.arithmetic("fdiv", constant(1), z)
+    terms = [b / (2 * k) for k, b in enumerate(_BERNOULLI, 1)]
+    series = _polynomial(code, code.arithmetic("fmul", inverse, inverse), terms)
+    product, slope = _rising(code, x)
+    back = code.arithmetic("fdiv", slope, product)
+    less = _affine(code, _affine(code, series, inverse, constant(0.5)), inverse, back)
+    return code.arithmetic("fsub", log(code, z), less)
+
+
+# Each function that has a formula here, with the open interval in which the formula holds.
+FORMULAS: dict[str, tuple[Callable[[Assembly, str], str], Interval | None]] = {
+    "libm.exp": (exp, None),
+    "libm.log": (log, (sys.float_info.min, math.inf)),
+    "libm.log1p": (log1p, (-1, math.inf)),
+    "scipy.gammaln": (lgamma, (1e-300, 1e30)),
+    "scipy.psi": (digamma, (1e-300, 1e30)),
+}

@@ -25,6 +25,7 @@ from core.graph import (
     where,
 )
 from core.graph.compile import Compiled
+from core.graph.machine import routines
 from core.graph.nodes import Op
 from core.graph.vectors import matvec
 
@@ -53,7 +54,7 @@ def test_each_operation(op, dim):
 
 
 @pytest.mark.parametrize("op", [exp, log, log1p], ids=lambda op: op.name)
-def test_inlined_functions_are_right_to_the_last_bits_and_at_the_edges(op):
+def test_functions_on_vectors_are_right_to_the_last_bits_and_at_the_edges(op):
     rng = np.random.default_rng(1)
     wide = np.exp(rng.uniform(-740, 709, 3000)) * rng.choice([-1, 1], 3000)
     x = np.concatenate([EDGES, wide, rng.uniform(-750, 720, 3000), rng.normal(1, 0.3, 3000)])
@@ -118,16 +119,39 @@ def test_a_very_long_chain_needs_no_recursion():
     assert evaluate(gradient(node, [x]), {x: np.ones((1, 1))})[0].item() == 3001
 
 
-def test_a_logistic_loop_is_vector_code_with_no_call():
+def vector_instructions(text):
+    features = llvm.get_host_cpu_features().flatten()
+    machine = llvm.Target.from_default_triple().create_target_machine(
+        llvm.get_host_cpu_name(), features, opt=1
+    )
+    assembly = machine.emit_assembly(llvm.parse_assembly(text))
+    return len(re.findall(r"(mul|add|div|fma\w+)pd|\.2d", assembly))
+
+
+def test_a_logistic_likelihood_is_vector_code_with_no_call_for_each_row():
     b, rows = variable("b"), Dim("rows", 1000)
     output = total(operations.softplus(b * data(np.linspace(-1, 1, 1000), rows)))
     text = Compiled([b], [output, *gradient(output, [b])]).text
-    target = llvm.Target.from_default_triple()
-    features = llvm.get_host_cpu_features().flatten()
-    machine = target.create_target_machine(llvm.get_host_cpu_name(), features, opt=1)
-    assembly = machine.emit_assembly(llvm.parse_assembly(text))
-    assert len(re.findall(r"(mul|add|fma\w+)pd|\.2d", assembly)) > 15
-    assert len(re.findall(r"\b(callq?|bl)\b", assembly)) == 1  # one log, after the loop
+    assert vector_instructions(text) >= 4
+    assert "extractelement" not in text
+    assert vector_instructions(routines.library()) > 100
+
+
+@pytest.mark.parametrize("op", [operations.lgamma, operations.digamma], ids=lambda op: op.name)
+def test_gamma_functions_on_vectors_are_scipys(op):
+    rng = np.random.default_rng(2)
+    x = np.concatenate([EDGES, np.exp(rng.uniform(-740, 700, 2000)), rng.uniform(-5, 30, 4000)])
+    node = variable("x", Dim("values", len(x)))
+    np.testing.assert_allclose(Compiled([node], [op(node)])([x])[0], op.numpy(x), 2e-15, 2e-14)
+
+
+@pytest.mark.parametrize("size", range(40))
+def test_sums_leave_out_what_lies_past_the_end(size):
+    x, after = variable("x", Dim("rows", size)), variable("after", Dim("others", 4))
+    values = np.arange(1.0, size + 1)
+    compiled = Compiled([x, after], [total(x), total(x * x), total(log(1 + x * x))])
+    expected = [values.sum(), values @ values, np.log1p(values**2).sum()]
+    np.testing.assert_allclose(compiled([[*values, *[np.nan] * 4]])[0], expected, atol=1e-13)
 
 
 @given(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.engines.sampling import METROPOLIS, NUTS, noncentred_groups
+from core.diagnostics.summary import summarise
+from core.engines.sampling import METROPOLIS, NUTS, learning, noncentred_groups
 from core.errors import InputError, Refusal
 from tests.core.sampling.runs import GLOBE, SCHOOLS, assert_moments, model_of, sampled
 
@@ -81,11 +82,23 @@ def test_unscaled_collinear_predictors(engine):
         assert_moments(fit, name, row @ y, np.linalg.norm(row))
 
 
-@pytest.mark.parametrize("size", [3, 30, 300])
-def test_a_gaussian_takes_few_gradients_a_draw(size):
+@pytest.mark.parametrize("size", [1, 3, 30, 3000])
+def test_a_gaussian_of_any_size_takes_three_gradients_a_draw(size):
     model = model_of("y ~ Normal(m[row], 1); m[row] ~ Flat()", y=np.arange(size))
     steps = np.mean([chain.stats["n_steps"] for chain in sampled(NUTS, model, draws=200).chains])
-    assert steps < 5 * size**0.25
+    assert steps < 3.1
+
+
+def test_the_leapfrog_is_matched_to_a_normal_only_where_the_posterior_is_near_one():
+    near, far = sampled(NUTS, GLOBE), sampled(NUTS, "x ~ Gamma(0.2, 1)")
+    assert [fit.state["walkers"][0]["matched"] for fit in (near, far)] == [True, False]
+
+
+def test_a_matched_leapfrog_is_still_exact_far_from_a_normal(monkeypatch):
+    monkeypatch.setattr(learning, "suits_matching", lambda *_: True)
+    fit = sampled(NUTS, "x ~ Gamma(0.7, 1); y ~ Laplace(1, 2)", draws=20_000)
+    assert_moments(fit, "x", 0.7, 0.7**0.5)
+    assert_moments(fit, "y", 1, 8**0.5)
 
 
 @both
@@ -110,10 +123,11 @@ def test_the_form_of_each_group_follows_its_data():
     assert "a is sampled in centred form" in sampled(NUTS, model_of(text, y=y, g=g)).notes[0]
 
 
-def test_as_written_a_funnel_hides_its_neck():
+def test_as_written_a_funnel_is_barely_explored():
     blended, plain = (sampled(NUTS, SCHOOLS, reparameterise=choice) for choice in (True, False))
     assert np.mean(blended.pooled("tau") < 0.3) == pytest.approx(0.06, abs=0.02)
-    assert np.mean(plain.pooled("tau") < 0.3) < 0.02
+    tails = [summarise(fit).figures("tau")["ess_tail"] for fit in (blended, plain)]
+    assert tails[1] < 400 < 1000 < tails[0]
 
 
 def test_smaller_steps_are_tried_after_divergences_unless_a_target_is_set():

@@ -8,14 +8,18 @@ with zeros to a multiple of LANES.
 from __future__ import annotations
 
 import operator
+import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, models, overload, register_model
 
 from core.engines.sampling import layout
@@ -41,7 +45,14 @@ def kernel(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
     def compiled(function: Callable[..., Any]) -> Any:
         # numba files its cache by name, and notices a change only in the function's own file.
         function.__qualname__ += f"_{_digest_of_shared_code()}"
-        return numba.njit(result(*arguments), nogil=True, cache=True, error_model="numpy")(function)
+        build = partial(numba.njit, result(*arguments), nogil=True, error_model="numpy")
+        with suppress(OSError, RuntimeError):  # no folder takes the cache
+            try:
+                return build(cache=True)(function)
+            except (EOFError, pickle.UnpicklingError):  # a cache file was cut short
+                FunctionCache(function).flush()
+                return build(cache=True)(function)
+        return build(cache=False)(function)
 
     return compiled
 
