@@ -17,6 +17,7 @@ from core import __version__, kernels
 from gui.frame.icons import application_icon
 from gui.frame.preferences import remembered
 from gui.garbage import GarbageCollector
+from gui.overrides import guard_overrides
 from gui.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _GIL_TURN_SECONDS = 0.0002
 def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
+        guard_overrides()
         app = QApplication(["chainwatch"])
         app.setApplicationName("Chainwatch")
         app.setApplicationVersion(__version__)
