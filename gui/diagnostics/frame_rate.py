@@ -6,22 +6,31 @@ import time
 
 from core.fit import Fit
 
-_QUICKEST, _SLOWEST = 1 / 30, 0.6
-_SHARE_BESIDE_BUSY_CHAINS, _SHARE_OTHERWISE = 0.1, 0.6  # of one core
+_QUICKEST, _SLOWEST = 1 / 30, 0.75
+_SHARE_BESIDE_BUSY_CHAINS, _SHARE_OTHERWISE = 0.04, 0.6  # of one core
+_LEAST_STRETCH = 0.03  # seconds over which the chains are judged
 
 
 class FrameRate:
     def __init__(self) -> None:
         self._started = 0.0
-        self._sampled = 0.0
+        self._noted = "", 0.0, 0.0  # a run's key, when, and how long it had sampled
         self._chains_are_busy = False
         self.cost = 0.0  # seconds of work in the last frame
 
-    def start_frame(self, fit: Fit) -> None:
+    def note(self, fit: Fit) -> None:
         """A braked run leaves the processor mostly idle, which shows in its sampling time."""
-        now = time.monotonic()
-        self._chains_are_busy = fit.sample_seconds - self._sampled > 0.5 * (now - self._started)
-        self._started, self._sampled = now, fit.sample_seconds
+        now, (key, then, sampled) = time.monotonic(), self._noted
+        if fit.key != key:
+            self._chains_are_busy = True  # until more is known
+        elif fit.sample_seconds != sampled and now - then > _LEAST_STRETCH:
+            self._chains_are_busy = fit.sample_seconds - sampled > 0.5 * (now - then)
+        else:
+            return
+        self._noted = fit.key, now, fit.sample_seconds
+
+    def start_frame(self) -> None:
+        self._started = time.monotonic()
 
     @property
     def milliseconds_to_wait(self) -> int:

@@ -135,6 +135,8 @@ class ViewsPanel(QWidget):
         if not self.isVisible():
             return
         self._offer_kinds()
+        if fit is not None:
+            self._rate.note(fit)
         same_run = self._asked and fit and fit.key == self._asked[0].key
         if same_run and self._chosen != _ON_REQUEST:
             self._stale = True
@@ -249,7 +251,7 @@ class ViewsPanel(QWidget):
         jobs.cancel(_JOB if is_long else _LONG_JOB, self)
         if is_long:
             self._show(Figure(message="Training a classifier to tell the chains apart…"))
-        self._rate.start_frame(fit)
+        self._rate.start_frame()
         work = partial(_timed_build, kind, request, self.view.figure, in_sight)
         jobs.submit(_LONG_JOB if is_long else _JOB, work, self._take_figure, on_error=self._refuse)
 

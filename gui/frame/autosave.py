@@ -44,10 +44,11 @@ class Autosave(QObject):
         self._offered: tuple[Path, QLockFile] | None = None
         self._recovered: tuple[Path, QLockFile] | None = None
         self._has_warned = False
+        self._saved_revision = -1
         self.jobs = Jobs(self)  # apart from the document's, which opening a file cancels
         self.jobs.crashed.connect(document.jobs.crashed)
         self._timer = QTimer(self, singleShot=True, interval=int(1000 * _DELAY_SECONDS))
-        self._timer.timeout.connect(self.save_now)
+        self._timer.timeout.connect(self._save_if_due)
         notices.offer_declined.connect(self._decline)
         document.work_changed.connect(self._schedule)
         document.modified_changed.connect(self._schedule)
@@ -56,8 +57,16 @@ class Autosave(QObject):
     def path(self) -> Path:
         return self._root / f"{self._name}{ENDING}"
 
+    def _save_if_due(self) -> None:
+        """The first seconds of a run are quicker to draw again than to save as they come."""
+        document, fit = self._document, self._document.whole_fit
+        is_young = fit is not None and fit.running and fit.sample_seconds <= _LONG_RUN_SECONDS
+        if not (is_young and document.modified and document.revision == self._saved_revision):
+            self.save_now()
+
     def save_now(self) -> None:
         document, fit = self._document, self._document.whole_fit
+        self._saved_revision = document.revision
         long_run = fit is not None and fit.running and fit.sample_seconds > _LONG_RUN_SECONDS
         if document.modified or long_run:
             self._claim()

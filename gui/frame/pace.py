@@ -11,7 +11,8 @@ from core.engines.base import Run
 WATCH_SECONDS = 4.0
 SLOW_SECONDS_A_MOVE = 0.5
 FRAME_SECONDS = 1 / 30
-_UNBRAKED_SECONDS = 0.05
+# At the end of each stretch the chains wait for the slowest, and the window has work to do.
+_FIRST_UNBRAKED_SECONDS, _UNBRAKED_SECONDS = 0.05, 0.15
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Brake:
         self._origin = origin  # where the stretch that Watch spreads out began
         self._done_at_start = run.progress[0]
         self._start = time.monotonic()
+        self._unbraked_seconds = _FIRST_UNBRAKED_SECONDS
 
     def advance(self, *, record: bool) -> bool:
         """Spend about a frame. False if the chains were held still."""
@@ -43,7 +45,8 @@ class Brake:
         allowed = self._allowed()
         moves = allowed is None or allowed > 0
         if moves:
-            seconds = _UNBRAKED_SECONDS if allowed is None else FRAME_SECONDS
+            seconds = self._unbraked_seconds if allowed is None else FRAME_SECONDS
+            self._unbraked_seconds = _UNBRAKED_SECONDS
             self._run.advance(allowed, seconds=seconds, record=record)
         still_allowed = self._allowed()
         if still_allowed is not None and not self._run.finished:

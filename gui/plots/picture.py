@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import dataclass
+from typing import ClassVar
 
-from PySide6.QtCore import QRectF, QTimer
+from PySide6.QtCore import QRectF, QSizeF, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
@@ -18,7 +19,8 @@ from gui.plots.layout import Layout, PlacedPanel
 from gui.plots.look import Look
 from gui.plots.painting import paint_panel, paint_pinned_axis, paint_surround
 
-_SECONDS_A_FRAME = 0.012
+_SECONDS_A_FRAME = 0.010
+_LONGEST_TURN = 0.04
 _TALLEST_TILE = 1_200.0
 
 
@@ -33,6 +35,8 @@ class _Tile:
 class Picture:
     """Panels that do not fit in one frame's time keep their last picture until the next."""
 
+    _shared_deadline: ClassVar[float] = 0.0
+
     def __init__(self, surface: QWidget, look: Look) -> None:
         self._surface = surface
         self.look = look
@@ -41,6 +45,8 @@ class Picture:
         self.band: QRectF | None = None  # the zoom being dragged out
         self.complete = False
         self.seconds_painting = 0.0  # since the last layout
+        self._deadline = 0.0
+        self._painted_as = QSizeF(), look.dark
         self._tiles: dict[int, _Tile] = {}
         self._again = QTimer(surface, singleShot=True, interval=1)
         self._again.timeout.connect(surface.update)
@@ -84,20 +90,33 @@ class Picture:
         paint_surround(painter, layout, window.height(), self.look)
 
     def _refresh(self, visible: list[PlacedPanel], ratio: float) -> None:
+        size, was_dark = self._painted_as
+        self._painted_as = self.window.size(), self.look.dark
+        if was_dark != self.look.dark:
+            self._tiles.clear()
         tiles = {
             each.index: self._tiles[each.index] for each in visible if each.index in self._tiles
         }
         stale = [each for each in visible if not self._is_fresh(tiles.get(each.index), each, ratio)]
         stale.sort(key=lambda each: tiles[each.index].painted_at if each.index in tiles else 0.0)
-        deadline = time.perf_counter() + _SECONDS_A_FRAME
+        # A new size has Qt paint the whole window, which is work enough for one turn.
+        deadline = self._frame_deadline() if size == self.window.size() else 0.0
         hurried = self._surface.isVisible()
-        while stale and not (hurried and time.perf_counter() > deadline):
+        while stale and not (hurried and tiles and time.perf_counter() > deadline):
             placed = stale.pop(0)
             tiles[placed.index] = self._render(placed, ratio)
         self._tiles = tiles
         self.complete = not stale
         if stale:
             self._again.start()
+
+    def _frame_deadline(self) -> float:
+        """Pictures that paint in one turn share it. To meet it twice is to be in a new turn."""
+        now, shared = time.perf_counter(), Picture._shared_deadline
+        if shared == self._deadline or now > shared + _LONGEST_TURN:
+            Picture._shared_deadline = now + _SECONDS_A_FRAME
+        self._deadline = Picture._shared_deadline
+        return self._deadline
 
     def _is_fresh(self, tile: _Tile | None, placed: PlacedPanel, ratio: float) -> bool:
         return (

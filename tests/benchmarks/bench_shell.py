@@ -7,11 +7,13 @@ import sys
 import threading
 import time
 from pathlib import Path
+from statistics import median
 
 from tests.benchmarks.harness import (
     ROOT,
     Measurement,
     Skip,
+    best_time,
     median_time,
     peak_megabytes,
     wait_until,
@@ -68,15 +70,19 @@ def bench_watched_run():
     run(window, engine="nuts", seed=1)
     settle(window)
     document.update_settings(draws=10_000)
-    draws_a_second = 10_000 / fit_model(document.model, document.settings).sample_seconds
-    for seconds in (1.2, 5):
-        document.update_settings(draws=int(seconds * draws_a_second))
-        unwatched = median_time(lambda: fit_model(document.model, document.settings), 3)
-        watched = []
-        for _ in range(3):
-            watched.append(median_time(lambda: run(window), 1))
-            settle(window)
-        ratio, note = sorted(watched)[1] / unwatched, f"{unwatched:.1f} s unwatched"
+
+    def unwatched():
+        return best_time(lambda: fit_model(document.model, document.settings), 1)
+
+    for seconds in (1.1, 5):
+        for _ in range(2):  # the second time mends the first's guess at the fixed costs
+            document.update_settings(draws=int(document.settings.draws * seconds / unwatched()))
+        pairs = []
+        for _ in range(5):
+            settle(window, 1.2)  # the autosave, and the last plot's fine drawing
+            pairs.append((unwatched(), best_time(lambda: run(window), 1)))
+        alone, watched = map(median, zip(*pairs, strict=True))
+        ratio, note = watched / alone, f"{alone:.1f} s unwatched"
         yield Measurement("Watched against unwatched, bangladesh", ratio, "x", under=1.2, note=note)
 
 

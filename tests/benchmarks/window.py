@@ -44,9 +44,15 @@ def settle(window, seconds=0.3):
 
 
 def run(window, **settings):
-    window.document.update_settings(**settings)
-    window.document.request_run()
-    wait_until(lambda: window.document.run_state == "idle", 600)
+    """Woken by the run's end, since polling would take time from the chains."""
+    from PySide6.QtCore import QEventLoop
+
+    document, loop = window.document, QEventLoop()
+    document.run_state_changed.connect(loop.quit)
+    document.update_settings(**settings)
+    document.request_run()
+    while document.run_state != "idle":
+        loop.exec()
 
 
 def longest_pause(work):
