@@ -1,55 +1,36 @@
-"""Climbing a log density by Newton's method, from several starts at once.
-
-Curvature is differenced along the axes that the last step found, each one sd long. So predictors
-that are unscaled or nearly collinear cost no accuracy.
-"""
+"""Climbing a log density by Newton's method, from several starts at once."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.cancel import checkpoint
+from core.engines.curvature import Surface, curvature, from_gradients
+from core.engines.stoppable import eigen, product
 from core.fit import Array
 
-_PROBE = 1e-4  # in sds
-_LENGTHS = np.array([8, 4, 2, 1, 0.5, 0.25, 0.1, 1e-2, 1e-3, 1e-5])  # of Newton's step
+_LENGTHS = np.array([8, 4, 2, 1.4, 1, 0.7, 0.5, 0.25, 0.1, 1e-2, 1e-3, 1e-5])  # of Newton's step
 _REACHES = np.array([2, 0.5, 0.1, 1e-2])  # cautious steps, in units of the starts' spread
+_MULTIPLES = np.concatenate([_LENGTHS, np.ones(len(_REACHES))])[:, None]
+_LIMITS = np.concatenate([np.full(len(_LENGTHS), np.inf), _REACHES])[:, None]
+_HEIGHT = attrgetter("height")
 _MOST_STEPS = 200
 _PATIENCE = 15  # steps allowed to the lower starts once the highest has arrived
 _LONGEST_AXIS = 1e14  # in units of the starts' spread
+_COSTLY = 20_000_000  # operations for one point's curvature
 
 
-class Surface(Protocol):
-    """A log density over rows of points. It is minus infinity where it is undefined."""
+@dataclass(frozen=True)
+class Aim:
+    """When a climb is over. Lengths are in sds."""
 
-    def __call__(self, points: Array) -> Array: ...
-
-    def with_gradient(self, points: Array) -> tuple[Array, Array]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Slice:
-    """A surface over the coordinates in `free`, with the others held as they are in `through`."""
-
-    surface: Surface
-    through: Array
-    free: NDArray[np.intp]
-
-    def _whole(self, points: Array) -> Array:
-        whole = np.tile(self.through, (len(points), 1))
-        whole[:, self.free] = points
-        return whole
-
-    def __call__(self, points: Array) -> Array:
-        return self.surface(self._whole(points))
-
-    def with_gradient(self, points: Array) -> tuple[Array, Array]:
-        heights, gradients = self.surface.with_gradient(self._whole(points))
-        return heights, gradients[:, self.free]
+    tolerance: float  # Newton's step is shorter than this
+    basin: float = 0  # or it has come this close to the highest summit
+    exactly: bool = False  # take curvature from gradients, which rounding harms less than heights
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,87 +42,140 @@ class Summit:
     axes: Array  # columns, each one sd long: the covariance is axes @ axes.T
     curvatures: Array  # along each axis before its last rescaling; 1 at a settled peak
     slopes: Array  # along each axis, per sd
+    is_peak: bool
 
     @property
     def point(self) -> Array:
         return np.asarray(self.path[-1])
 
-    @property
+    @cached_property
     def sds(self) -> Array:
-        return np.asarray(np.linalg.norm(self.axes, axis=1))
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.axes, self.axes)))
 
-    @property
-    def is_peak(self) -> bool:
-        return bool(_is_settled(self.curvatures).all() and self.slopes @ self.slopes < 1e-2)
+    def is_near(self, point: Array, sds: float = 1) -> bool:
+        return bool((np.abs(point - self.point) <= sds * self.sds).all())
+
+    def rivals(self, best: Summit, margin: float) -> bool:
+        """Whether it is within `margin` of the best in log height or, if broader, in log mass."""
+        if self.height > best.height - margin or not (self.is_peak and best.is_peak):
+            return self.height > best.height - margin
+        breadth = np.linalg.slogdet(self.axes)[1] - np.linalg.slogdet(best.axes)[1]
+        return bool(self.height + breadth > best.height - margin)
 
 
-def _is_settled(curvatures: Array) -> Array:
-    return np.asarray((curvatures > 0.5) & (curvatures < 2))
+def is_costly(surface: Surface, size: int) -> bool:
+    """Whether measuring the curvature takes so long that it should be done seldom."""
+    return 2 * size * (surface.operations + size * size // 8) > _COSTLY
 
 
-def curvature(surface: Surface, points: Array, axes: Array, probe: float) -> tuple[Array, Array]:
-    """The gradient at each point, and minus the Hessian, both in units of that point's axes."""
-    count, size = points.shape
-    along = axes.transpose(0, 2, 1)
-    resolved = np.max(np.abs(along) / (np.abs(points[:, None]) + 1e-100), axis=2, keepdims=True)
-    lengths = np.maximum(probe, 1e-11 / resolved)  # a shorter step would be lost in rounding
-    offsets = lengths * along
-    probes = points[:, None] + np.concatenate([np.zeros((count, 1, size)), offsets, -offsets], 1)
-    heights, gradients = surface.with_gradient(probes.reshape(-1, size))
-    slopes = gradients.reshape(count, -1, size) @ axes
-    usable = np.isfinite(heights.reshape(count, -1, 1) + slopes)
-    if not usable.all():
-        slopes = np.where(usable, slopes, np.where(usable[:, :1], slopes[:, :1], 0.0))
-    bend = (slopes[:, size + 1 :] - slopes[:, 1 : size + 1]) / (4 * lengths)
-    return slopes[:, 0], np.clip(bend + bend.transpose(0, 2, 1), -1e150, 1e150)
+@dataclass(eq=False)
+class _Climber:
+    path: list[Array]
+    height: float
+    stalls: int = 0
+    summit: Summit | None = None
 
 
 @np.errstate(all="ignore")
 def climb(
-    surface: Surface, starts: Array, spread: Array, tolerance: float, axes: Array | None = None
+    surface: Surface,
+    starts: Array,
+    heights: Array,
+    spread: Array,
+    aim: Aim,
+    axes: Array | None = None,
 ) -> list[Summit]:
-    """Climb from each start until Newton's step is under `tolerance` sds. The highest is first.
+    """Where the climb from each start ends, unless it joins another. The highest is first.
 
     `spread` is a rough scale for each coordinate, and `axes` a first guess at the peak's.
     """
     count, size = starts.shape
-    points, heights = starts.copy(), surface(starts)
-    frames = np.tile(np.diag(spread) * 1e-2 if axes is None else axes, (count, 1, 1))
-    curvatures, slopes = np.zeros((count, size)), np.zeros((count, size))
-    paths = [[start] for start in starts]
-    stalls = np.zeros(count, int)
-    active = np.arange(count)
+    costly, spreads = is_costly(surface, size), spread[:, None]
+    measure = from_gradients if aim.exactly else curvature
+    climbers = active = [_Climber([s], h) for s, h in zip(starts, heights.tolist(), strict=True)]
+    frames = (np.diag(spread * 1e-2) if axes is None else axes)[None].repeat(count, axis=0)
     for step in range(_MOST_STEPS):
         checkpoint()
-        here = points[active]
-        slope, bend = curvature(surface, here, frames[active], _PROBE)
-        values, vectors = np.linalg.eigh(bend)
-        turned = frames[active] @ vectors
-        reach = np.max(np.abs(turned) / spread[:, None], axis=1)
+        for climber, frame in zip(active, frames, strict=True) if costly else ():
+            point, height = glide(surface, climber.path[-1], frame, aim.tolerance)
+            if height > climber.height:
+                climber.path.append(point)
+                climber.height = height
+        here = np.array([climber.path[-1] for climber in active])
+        slope, bend = measure(surface, here, frames)
+        values, vectors = eigen(bend)
+        turned = product(frames, vectors)
+        reach = np.maximum.reduce(np.abs(turned) / spreads, axis=1, keepdims=True)
         # A curvature's size is used whatever its sign, so that a step always leads uphill.
-        stretch = np.minimum(np.maximum(np.abs(values), 1e-4) ** -0.5, _LONGEST_AXIS / reach)
-        frame = turned * stretch[:, None]
-        slope = (slope[:, None] @ vectors)[:, 0] * stretch
-        frames[active], curvatures[active], slopes[active] = frame, values, slope
+        stretch = np.maximum(np.abs(values[:, None]), 1e-4) ** -0.5
+        stretch = np.minimum(stretch, _LONGEST_AXIS / reach)
+        frames, slope = turned * stretch, (slope[:, None] @ vectors) * stretch
 
-        limits = _REACHES[:, None] / (reach * stretch)[:, None]
-        cautious = np.minimum(np.maximum(slope[:, None], -limits), limits)
-        moves = np.concatenate([_LENGTHS[:, None] * slope[:, None], cautious], axis=1)
-        trials = here[:, None] + moves @ frame.transpose(0, 2, 1)
-        reached = surface(trials.reshape(-1, size)).reshape(len(active), -1)
-        for index, trial, tried in zip(active, trials, reached, strict=True):
-            best = tried.argmax()
-            gain = tried[best] - heights[index]
-            stalls[index] = 0 if gain > tolerance**2 / 4 else stalls[index] + 1
+        limits = _LIMITS / (reach * stretch)
+        moves = np.minimum(np.maximum(_MULTIPLES * slope, -limits), limits)
+        trials = here[:, None] + moves @ frames.transpose(0, 2, 1)
+        reached = surface(trials.reshape(-1, size)).reshape(len(active), -1).tolist()
+        squares = (slope @ slope.transpose(0, 2, 1)).ravel().tolist()
+        for place, (climber, bends) in enumerate(zip(active, values.tolist(), strict=True)):
+            height = max(reached[place])
+            gain = height - climber.height
+            climber.stalls = 0 if gain > min(aim.tolerance, 0.05) ** 2 / 4 else climber.stalls + 1
             if gain > 0:
-                points[index], heights[index] = trial[best], tried[best]
-                paths[index].append(trial[best])
-
-        arrived = _is_settled(values).all(axis=1) & ((slope * slope).sum(axis=1) < tolerance**2)
-        active = active[~arrived & (stalls[active] < 6) & (heights[active] < np.inf)]
-        if not len(active) or (step >= _PATIENCE and heights.argmax() not in active):
+                climber.path.append(trials[place, reached[place].index(height)])
+                climber.height = height
+            settled = bends[0] > 0.5 and bends[-1] < 2
+            arrived = settled and squares[place] < aim.tolerance**2
+            late = step >= _PATIENCE and max(climbers, key=_HEIGHT).summit is not None
+            if (
+                arrived
+                or late
+                or climber.stalls >= 6
+                or height == np.inf
+                or step + 1 == _MOST_STEPS
+            ):
+                is_peak = arrived or (settled and squares[place] < 1e-2)
+                measured = frames[place], values[place], slope[place, 0]
+                climber.summit = Summit(np.array(climber.path), climber.height, *measured, is_peak)
+        top = max(climbers, key=_HEIGHT).summit
+        going = [
+            place
+            for place, climber in enumerate(active)
+            if not (climber.summit or (top and _has_joined(climber, top, aim.basin)))
+        ]
+        if not going:
             break
-    return [
-        Summit(np.array(paths[i]), float(heights[i]), frames[i], curvatures[i], slopes[i])
-        for i in np.argsort(-heights, kind="stable")
-    ]
+        if len(going) < len(active):
+            active, frames = [active[place] for place in going], frames[going]
+    best, *others = sorted((c.summit for c in climbers if c.summit), key=_HEIGHT, reverse=True)
+    # The path from the last start that reached the top stands for it, since it shows the most.
+    for climber in reversed(climbers):
+        if climber.summit is best:
+            break
+        if _has_joined(climber, best, aim.basin):
+            best = replace(best, path=np.array([*climber.path, best.point]))
+            others = [summit for summit in others if summit is not climber.summit]
+            break
+    return [best, *others]
+
+
+def _has_joined(climber: _Climber, top: Summit, basin: float) -> bool:
+    close = top.is_peak and top.height - climber.height < basin**2 / 2
+    return close and top.is_near(climber.path[-1], basin)
+
+
+def glide(surface: Surface, start: Array, axes: Array, tolerance: float) -> tuple[Array, float]:
+    """A point nearer the peak and its height, by L-BFGS, which needs one gradient a step."""
+    from scipy.optimize import minimize
+
+    def depth(offset: Array) -> tuple[float, Array]:
+        checkpoint()
+        [height], [slope] = surface.with_gradient((start + axes @ offset)[None])
+        if not np.isfinite(height + slope.sum()):
+            return np.inf, np.zeros(len(start))
+        return -height, -(slope @ axes)
+
+    closeness = tolerance / (10 * len(start) ** 0.5)
+    options = {"maxfun": 40 + len(start) // 2, "ftol": 0, "gtol": closeness, "maxls": 10}
+    found = minimize(depth, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
+    point = start + axes @ found.x
+    return point, float(surface(point[None])[0])

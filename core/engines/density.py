@@ -1,7 +1,8 @@
-"""A model's log posterior density as machine code, on the parameters' own scale."""
+"""A model's log posterior density at rows of points, on the parameters' own scale."""
 
 from __future__ import annotations
 
+import copy
 import timeit
 from functools import cached_property, lru_cache
 
@@ -9,39 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.distributions import Joint, Ordered
+from core.distributions import Joint, Ordered, Standard
+from core.engines.form import is_regression
+from core.engines.function import Function
 from core.engines.layout import bind_points, unknowns
 from core.engines.real_line import Stretch
 from core.engines.terms import impossible_row, log_likelihood, log_prior
 from core.errors import InputError
 from core.fit import Array
-from core.graph import Node, gradient, literal, walk
-from core.graph.compile import Compiled
+from core.graph import Node, add_all, gradient, literal
 from core.graph.nodes import is_data
 from core.model import Model
-
-_BLOCK_OPERATIONS = 10_000_000  # a few hundredths of a second
-_BLOCK_POINTS = 32_768
-
-
-class _Function:
-    """Compiled outputs, worked out a block of points at a time so that they can be cancelled."""
-
-    def __init__(self, model: Model, outputs: list[Node]) -> None:
-        self._compiled = Compiled([p.node for p in model.parameters], outputs)
-        self.cost = self._compiled.cost
-        self.operations = sum(node.size for node in walk(outputs, is_data) if not node.is_data)
-        self.block = min(max(_BLOCK_OPERATIONS // (self.operations + 1), 1), _BLOCK_POINTS)
-
-    def __call__(self, points: Array) -> Array:
-        points = np.ascontiguousarray(points)
-        if len(points) <= self.block:
-            return self._compiled(points)
-        blocks = []
-        for start in range(0, len(points), self.block):
-            checkpoint()
-            blocks.append(self._compiled(points[start : start + self.block]))
-        return np.concatenate(blocks)
 
 
 class Density:
@@ -58,46 +37,58 @@ class Density:
         bounded = np.flatnonzero(np.isfinite(self.low) | np.isfinite(self.high))
         self._bounded = bounded, self.low[bounded, None], self.high[bounded, None]
         self.proper = all(prior.distribution.proper for prior in model.priors)
-        self._prior = log_prior(model)
+        self.variables = [parameter.node for parameter in model.parameters]
+        if any(node.dim for node in self.variables):
+            self._prior = log_prior(model)
+        else:  # with no rows to fold, the rewrites would only take time
+            self._prior = add_all([prior.log_density for prior in model.priors])
         self._likelihood = log_likelihood(model) if self.likelihoods else literal(0)
         self.node = self._prior + self._likelihood
-        self._value = _Function(model, [self.node])
-        self.cost = self._value.cost
-        self.block = self._value.block  # points that take a few hundredths of a second
-        self.operations = self._value.operations
+        self.inside = Function(self.variables, [self.node])  # for points within the bounds
+        self.operations = self.inside.operations
 
-    def prepare_gradient(self) -> None:
-        _ = self._with_gradient
+    @property
+    def block(self) -> int:
+        return self.inside.block
 
     @cached_property
-    def _with_gradient(self) -> _Function:
-        nodes = [parameter.node for parameter in self.model.parameters]
-        return _Function(self.model, [self.node, *gradient(self.node, nodes)])
+    def is_regression(self) -> bool:
+        return is_regression(self.model.priors, self.likelihoods)
+
+    def with_faint_priors(self) -> Density:
+        """The same model with its priors raised to a small power, so that the data lead."""
+        faint = copy.copy(self)
+        faint.node = 0.01 * self._prior + self._likelihood
+        faint.inside = Function(self.variables, [faint.node])
+        vars(faint).pop("_with_gradient", None)
+        return faint
 
     def _masked(self, heights: Array, points: Array) -> Array:
-        # The machine code trusts the bounds, so its answer outside them means nothing.
+        # The graph trusts the bounds, so its answer outside them means nothing.
         heights = np.fmax(heights, -np.inf)
-        inside = self.within_bounds(points)
-        if not inside.all():
-            heights[~inside] = -np.inf
+        heights[~self.within_bounds(points)] = -np.inf
         return heights
 
     def within_bounds(self, points: Array) -> NDArray[np.bool_]:
         columns, low, high = self._bounded
         values = points.T[columns]  # a copy with a row for each, which is far quicker to compare
-        return np.asarray(((values >= low) & (values <= high)).all(axis=0))
+        return np.asarray(np.logical_and.reduce((values >= low) & (values <= high)))
 
     def __call__(self, points: Array) -> Array:
-        return self._masked(self._value(points)[:, 0], points)
+        return self._masked(self.inside(points)[:, 0], points)
 
     @cached_property
-    def _parts(self) -> _Function:
-        return _Function(self.model, [self._prior, self._likelihood])
+    def _parts(self) -> Function:
+        return Function(self.variables, [self._prior, self._likelihood])
 
     def parts(self, points: Array) -> tuple[Array, Array]:
         """The log prior and the log likelihood."""
         parts = self._masked(self._parts(points), points)
         return parts[:, 0], parts[:, 1]
+
+    @cached_property
+    def _with_gradient(self) -> Function:
+        return Function(self.variables, [self.node, *gradient(self.node, self.variables)])
 
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         outputs = self._with_gradient(points)
@@ -108,8 +99,14 @@ class Density:
         random = np.random.default_rng(0)
         values: dict[Node, Array] = {}
         for prior in self.model.priors:
+            checkpoint()
             law, shape = prior.distribution, (count, prior.parameters[0].node.size)
-            drawn = np.array(law.draw(values, random, shape), float).reshape(-1, *shape)
+            if isinstance(law, Standard) and law.family.draw and all(map(is_data, law.nodes)):
+                # Fixed arguments were checked with the model, so the family may draw directly.
+                arguments = [np.full(shape, node.value).ravel() for node in law.arguments]
+                drawn = np.asarray(law.family.draw(random, *arguments), float).reshape(1, *shape)
+            else:
+                drawn = np.array(law.draw(values, random, shape), float).reshape(-1, *shape)
             if not np.isfinite(drawn).all():
                 stretch = Stretch(*map(np.array, law.limits()))
                 spare = stretch.from_real(random.normal(0, 2, drawn.shape))
@@ -122,7 +119,7 @@ class Density:
 
     @cached_property
     def seconds_a_point(self) -> float:
-        points = np.resize(self.prior_points(16), (min(self.block, 4096), len(self.names)))
+        points = np.resize(self.prior_points(16), (self.block, len(self.names)))
         return min(timeit.repeat(lambda: self(points), number=1, repeat=3)) / len(points)
 
     @property

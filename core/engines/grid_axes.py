@@ -15,7 +15,7 @@ from core.wording import listed
 
 _POINTS = {1: 2_000, 2: 300, 3: 64, 4: 30}  # along each axis, by the number of continuous ones
 _USUAL_SIZE = 2_000_000  # beside counts, continuous parameters get fewer points to stay under this
-_FEWEST = 24
+FEWEST_POINTS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def planned_shape(quantities: list[Quantity], settings: Settings) -> list[int]:
     if points is None and left:
         size = math.prod(fixed.get(quantity.name, 1) for quantity in quantities)
         affordable = int((_USUAL_SIZE / max(size, 1)) ** (1 / left))
-        points = max(min(_POINTS[min(left, 4)], affordable), _FEWEST)
+        points = max(min(_POINTS[min(left, 4)], affordable), FEWEST_POINTS)
     return [fixed.get(quantity.name, points or 0) for quantity in quantities]
 
 
@@ -102,7 +102,10 @@ def found_axis(quantity: Quantity, extent: Extent, count: int, with_ends: bool) 
     low, high = even_range(quantity, extent)
     shares = np.diff(np.interp(np.linspace(low, high, 201), extent.values, extent.below))
     crowding = shares.max() * len(shares)  # about 5 for a Normal
-    if extent.has_pole or crowding > min(max(count / 4, 8), 30):
+    peaks_crowd = (
+        len(extent.frame.centres) > 1 and high - low > count * extent.peaks[:, 2].min() / 4
+    )
+    if extent.has_pole or peaks_crowd or crowding > min(max(count / 4, 8), 30):
         edges, middles, widths = extent.frame.cells(count)
         with np.errstate(all="ignore"):
             points, slopes, _ = extent.stretch.apply(middles)

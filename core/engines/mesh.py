@@ -14,7 +14,7 @@ from core.graph import Node, walk
 from core.graph.nodes import compute, is_data
 from core.graph.vectors import SCATTER
 
-_NUMPY_NANOSECONDS = 1.0  # for each element of each operation
+_NUMPY_SLOWNESS = 2.0  # against machine code, for each element of each operation
 
 
 def _tiles(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, list[Array]]]:
@@ -76,4 +76,13 @@ def _separates(density: Density, variables: list[Node], axes: Sequence[Array]) -
             outer, last = (any(uses[a][k] for a in node.args if a in uses) for k in (0, 1))
             uses[node] = outer, last
             work += node.size * (1 if outer and last else down if outer else across)
-    return len(axes) > 1 and work * _NUMPY_NANOSECONDS < density.cost
+    return len(axes) > 1 and work * _NUMPY_SLOWNESS < density.operations
+
+
+def along(values: Array, axis: int, axes: int) -> Array:
+    """`values`, shaped to broadcast along one axis of a grid."""
+    return values.reshape([-1 if other == axis else 1 for other in range(axes)])
+
+
+def margin(masses: Array, axis: int) -> Array:
+    return np.asarray(masses.sum(axis=tuple(a for a in range(masses.ndim) if a != axis)))

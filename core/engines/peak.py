@@ -7,66 +7,56 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from core.engines.climb import Summit, climb
+from core.engines.climb import Aim, Summit, climb
+from core.engines.curvature import heights_will_do
 from core.engines.density import Density
-from core.engines.real_line import RealLine, spread_of
+from core.engines.polish import polish
+from core.engines.real_line import RealLine
+from core.engines.search import search
 from core.errors import Refusal
 from core.fit import Array
 from core.limits import GRID_PARAMETERS
 from core.wording import listed
 
-_CLIMBS = 4
-_FEW = 40  # with more parameters than this there is one climb
 _RIVAL = 6  # a lower peak matters if it is within this of the highest, in log density
+_ROUGH, _CAREFUL, _FINAL = Aim(1, basin=4), Aim(0.05, basin=0.5), Aim(1e-5, exactly=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Peak:
     summit: Summit
-    rival: Array | None  # another peak of about the same height
+    rival: Array | None  # another peak of about the same height, or of about as much mass
 
 
 @np.errstate(all="ignore")
 def find_peak(density: Density) -> Peak:
     """Climb with the Jacobian first, which keeps clear of the bounds; then finish without it."""
     line = RealLine(density)
-    candidates, _ = line.candidates(64)
-    rough = line.summits(candidates, _CLIMBS if len(density.names) <= _FEW else 1)
-    # Climbs that met are finished once. The longest stands for them, since it shows the most.
-    distinct: list[Summit] = []
-    for summit in rough:
-        met = next((i for i, other in enumerate(distinct) if not _apart(summit, other)), None)
-        tall = summit.is_peak and summit.height > rough[0].height - 2 * _RIVAL
-        if met is None and (tall or not distinct):
-            distinct.append(summit)
-        elif met is not None and tall and _length(summit) > _length(distinct[met]):
-            distinct[met] = summit if distinct[met].is_peak else distinct[met]
-
-    finished = []
-    for first in distinct:
-        start, slopes, _ = line.stretch.apply(first.point)
-        spread = np.maximum(np.abs(slopes) * spread_of(candidates), 1e-100)
-        axes = slopes[:, None] * first.axes if first.is_peak else None
-        [summit] = climb(density, start[None], spread, 1e-5, axes)
-        path = np.concatenate([line.stretch.from_real(first.path), summit.path[1:]])
-        finished.append((replace(summit, path=path), spread))
-    finished.sort(key=lambda pair: -pair[0].height)
-    best, spread = finished[0]
-    if fault := _fault(density, best, spread):
+    found = search(line, _ROUGH if density.is_regression else _CAREFUL)
+    finished = [_finish(line, summit, found.spread) for summit in found.distinct(2 * _RIVAL)]
+    best, fault = max(finished, key=lambda pair: pair[0].height)
+    if fault:
         other = "the grid" if len(density.names) <= GRID_PARAMETERS else "NUTS"
         raise Refusal(
             f"The posterior has no interior peak to fit a Gaussian to: {fault}.", f"Use {other}."
         )
-    rivals = [s.point for s, _ in finished if s.height > best.height - _RIVAL and _apart(s, best)]
-    return Peak(best, rivals[0] if rivals else None)
+    rivals = [s for s, _ in finished if not best.is_near(s.point) and s.rivals(best, _RIVAL)]
+    return Peak(best, rivals[0].point if rivals else None)
 
 
-def _length(summit: Summit) -> float:
-    return float(np.linalg.norm((summit.path[0] - summit.point) / summit.sds))
-
-
-def _apart(one: Summit, other: Summit) -> bool:
-    return bool(np.any(np.abs(one.point - other.point) > other.sds))
+def _finish(line: RealLine, rough: Summit, spread: Array) -> tuple[Summit, str | None]:
+    """The summit on the parameters' own scale, and what is wrong with it."""
+    density = line.density
+    path, slopes, bends = line.stretch.apply(rough.path)
+    axes, summit, fault = slopes[-1, :, None] * rough.axes if rough.is_peak else None, None, None
+    if axes is not None and heights_will_do(density, len(spread)):
+        without_jacobian = path[-1] - axes @ (bends[-1] @ rough.axes)
+        summit = polish(density, without_jacobian, axes)
+    if summit is None:
+        spread = np.maximum(np.abs(slopes[-1]) * spread, 1e-100)
+        [summit] = climb(density, path[-1:], density(path[-1:]), spread, _FINAL, axes)
+        fault = _fault(density, summit, spread)
+    return replace(summit, path=np.concatenate([path, summit.path[1:]])), fault
 
 
 def _fault(density: Density, summit: Summit, spread: Array) -> str | None:
@@ -91,9 +81,9 @@ def _fault(density: Density, summit: Summit, spread: Array) -> str | None:
     if summit.is_peak:
         sides = density(point + np.concatenate([axes.T, -axes.T])).reshape(2, -1)
         drops = summit.height - sides.max(axis=0)  # a Gaussian's are all a half
-        if np.any(drops <= 1e-9):
+        if drops.min() <= 1e-9:
             return flat(drops <= 1e-9)
-        if np.any(drops < 5e-3):
+        if drops.min() < 5e-3:
             return f"it comes to a sharp point in {moved_by(drops < 5e-3)}"
         return None
 

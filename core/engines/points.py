@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from core.cancel import checkpoint
 from core.engines.layout import bind_points, columns_of_unknowns, unknowns
+from core.engines.stoppable import stoppable
 from core.fit import Array, Fit
 from core.graph import Node, evaluate, variables
 from core.marginals import Marginal, Masses
@@ -26,6 +28,7 @@ _BROAD_BINS = special.ndtr(
 )
 _MOST_DEFINED_VALUES = 20_000_000  # past this, definitions are summarised from the draws
 _FEW_VALUES = 32
+LONG = 400_000  # points, past which one pass or sort would keep Stop waiting
 
 
 def weighted_points(fit: Fit, nodes: Sequence[Node] | None = None) -> tuple[Array, Array] | None:
@@ -144,18 +147,22 @@ def definition_marginals(
             continue
         budget -= cost
         of_counts = counts.issuperset(variables([result.node]))
-        shape = (len(points), len(result.quantities))
-        columns = np.broadcast_to(evaluate([result.node], values)[0], shape).T
+        is_long = len(points) > LONG
+        [table] = stoppable(partial(evaluate, [result.node], values), is_long=is_long)
+        columns = np.broadcast_to(table, (len(points), len(result.quantities))).T
         for quantity, column in zip(result.quantities, columns, strict=True):
             yield 1.0
-            finite = np.isfinite(column)
-            if weights[finite].sum() > 0.999:
-                discrete = of_counts or quantity.discrete
-                marginals[quantity.name] = _binned(column[finite], weights[finite], discrete, bins)
+            binning = partial(_binned, column, weights, of_counts or quantity.discrete, bins)
+            if marginal := stoppable(binning, is_long=is_long):
+                marginals[quantity.name] = marginal
     return marginals
 
 
-def _binned(values: Array, weights: Array, discrete: bool, bins: Array) -> Masses:
+def _binned(values: Array, weights: Array, discrete: bool, bins: Array) -> Masses | None:
+    finite = np.isfinite(values)
+    values, weights = values[finite], weights[finite]
+    if not weights.sum() > 0.999:
+        return None
     points, places = np.unique(values, return_inverse=True)
     whole = Masses(points, np.bincount(places, weights) / weights.sum())
     if discrete or len(points) <= _FEW_VALUES:

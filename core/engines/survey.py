@@ -1,8 +1,7 @@
 """Finding where a posterior lies, so that a grid can be laid over it.
 
-Climbs find the peaks, however narrow. Coarse scans then widen or tighten a box around them. A scan
-is even in asinh((u - centre) / scale), where u is the parameter stretched over the real line, so it
-follows heavy tails and densities that are infinite at a bound.
+Climbs find the peaks, however narrow. Coarse scans then widen or tighten a box around them, with
+each parameter stretched over the real line.
 """
 
 from __future__ import annotations
@@ -12,9 +11,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.engines.climb import Aim
 from core.engines.density import Density
-from core.engines.mesh import over_mesh
-from core.engines.real_line import RealLine, Stretch, spread_of
+from core.engines.frame import Frame
+from core.engines.interpolation import interpolated
+from core.engines.mesh import along, margin, over_mesh
+from core.engines.real_line import RealLine, Stretch
+from core.engines.search import Search, search
 from core.errors import Refusal
 from core.fit import Array
 
@@ -23,29 +26,7 @@ _CELLS = {1: 400, 2: 48, 3: 22, 4: 14}
 _TAILS = {1: 1e-10, 2: 1e-8, 3: 1e-6, 4: 1e-5}
 _MOST_SCANS = 30
 _RIVAL = 15  # a point this far below the highest, in log density, is still kept in the box
-
-
-@dataclass(frozen=True)
-class Frame:
-    """A stretch of the real line, from `low` to `high`, with its finest cells around `centre`."""
-
-    low: float
-    high: float
-    centre: float
-    scale: float
-
-    def cells(self, count: int) -> tuple[Array, Array, Array]:
-        """Edges, middles and widths."""
-        ends = np.arcsinh((np.array([self.low, self.high]) - self.centre) / self.scale)
-        steps = np.linspace(ends[0], ends[1], 2 * count + 1)
-        places = self.centre + self.scale * np.sinh(steps)
-        return places[::2], places[1::2], self.scale * np.cosh(steps[1::2]) * (steps[2] - steps[0])
-
-    def beyond(self, side: int) -> float:
-        """A new end, well past the low (-1) or high (1) one."""
-        ends = np.arcsinh((np.array([self.low, self.high]) - self.centre) / self.scale)
-        step = ends[int(side > 0)] + side * max(0.7, (ends[1] - ends[0]) / 4)
-        return float(self.centre + self.scale * np.sinh(step))
+_TALL = 12  # and a peak this far below it, in log mass, gets fine cells of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +39,18 @@ class Extent:
     below: Array  # the mass below each of them
     has_pole: bool  # the density grows without limit towards a bound
     is_clipped: bool  # real mass lies closer to a bound than numbers can tell apart
+    peaks: Array  # on its own scale, a row for each: the place, the sd with all else held, the sd
+
+    def widened(self, low: bool, high: bool) -> Extent:
+        """Further out at the low end or the high one, on the parameter's own scale."""
+        frame = self.frame
+        first, last = self.stretch.from_real(np.array([frame.low, frame.high]))
+        low, high = (low, high) if first <= last else (high, low)
+        ends = frame.beyond(-1) if low else frame.low, frame.beyond(1) if high else frame.high
+        return replace(self, frame=replace(frame, low=ends[0], high=ends[1]))
 
     def mass_outside(self, low: float, high: float) -> float:
         return float(1 - np.diff(np.interp([low, high], self.values, self.below))[0])
-
-
-def along(values: Array, axis: int, axes: int) -> Array:
-    """`values`, shaped to broadcast along one axis of a grid."""
-    return values.reshape([-1 if other == axis else 1 for other in range(axes)])
-
-
-def margin(masses: Array, axis: int) -> Array:
-    return np.asarray(masses.sum(axis=tuple(a for a in range(masses.ndim) if a != axis)))
 
 
 @np.errstate(all="ignore")
@@ -78,7 +59,9 @@ def survey(density: Density) -> dict[int, Extent]:
     line = RealLine(density)
     free = [int(column) for column in np.flatnonzero(~density.discrete)]
     limits = {column: _limits(density.low[column], density.high[column]) for column in free}
-    frames, kept = _first_frames(density, line, free, limits)
+    found = search(line, Aim(0.05, basin=0.5))
+    peaks = _tall_peaks(found)
+    frames, kept = _first_frames(density, found, peaks, limits)
     axes = [
         np.arange(low, high + 1) if discrete else np.empty(0)
         for low, high, discrete in zip(density.low, density.high, density.discrete, strict=True)
@@ -88,11 +71,12 @@ def survey(density: Density) -> dict[int, Extent]:
     for _ in range(_MOST_SCANS):
         cells = {column: frame.cells(count) for column, frame in frames.items()}
         axes = [cells[column][1] if column in cells else axis for column, axis in enumerate(axes)]
-        heights = over_mesh(line, axes, density.block)
+        smooth = interpolated(density, line, axes)
+        heights = over_mesh(line, axes, density.block) if smooth is None else smooth
         for column in free:
             heights += along(np.log(cells[column][2]), column, len(axes))
         if not heights.max() > -np.inf:
-            frames = {column: _tightened(frame) for column, frame in frames.items()}
+            frames = {column: frame.tightened() for column, frame in frames.items()}
             continue
         masses = np.exp(heights - heights.max())
         masses /= masses.sum()
@@ -105,7 +89,10 @@ def survey(density: Density) -> dict[int, Extent]:
         raise Refusal("No range was found that holds the posterior.", "Give each one a range.")
     best = np.unravel_index(heights.argmax(), heights.shape)
     top = line.stretch.from_real(np.array([axis[i] for axis, i in zip(axes, best, strict=True)]))
-    return {c: _extent(density, c, frames[c], *scans[c], tail, top) for c in free}
+    return {
+        column: _extent(density, column, frames[column], *scans[column], tail, top, peaks[:, place])
+        for place, column in enumerate(free)
+    }
 
 
 def _limits(low: float, high: float) -> tuple[float, float]:
@@ -121,39 +108,51 @@ def _limits(low: float, high: float) -> tuple[float, float]:
     return -1e60, 1e60
 
 
+def _tall_peaks(found: Search) -> Array:
+    """For each distinct peak that matters and each parameter: three numbers, as in an Extent."""
+    peaks = [summit for summit in found.distinct(_TALL) if summit.is_peak]
+    rows = [(p.point, 1 / np.linalg.norm(np.linalg.inv(p.axes), axis=0), p.sds) for p in peaks]
+    return np.reshape(rows, (len(peaks), 3, len(found.spread))).transpose(0, 2, 1)
+
+
 def _first_frames(
-    density: Density, line: RealLine, free: list[int], limits: dict[int, tuple[float, float]]
+    density: Density, found: Search, peaks: Array, limits: dict[int, tuple[float, float]]
 ) -> tuple[dict[int, Frame], dict[int, tuple[float, float]]]:
-    """Boxes around everything promising, and the stretches that hold rival peaks."""
-    candidates, heights = line.candidates(256)
-    summits = line.summits(candidates, 6)
-    best, spread = summits[0], spread_of(candidates)[free]
+    """Boxes around everything promising, and the stretches that no scan may give up."""
+    best, spread, free = found.summits[0], found.spread, list(limits)
     level = np.all(np.abs(best.slopes) < 1e-3 * np.max(np.abs(best.axes) / spread[:, None], axis=0))
     if not density.proper and not best.is_peak and level and np.max(best.sds / spread) > 1e6:
         raise _runaway(density, free[np.argmax(best.sds / spread)])
-    rivals = [summit for summit in summits if summit.height >= best.height - _RIVAL]
+    rivals = [summit for summit in found.summits if summit.rivals(best, _RIVAL) or summit is best]
     sds = np.array([s.sds if s.is_peak else np.minimum(s.sds, spread) for s in rivals])
-    peaks = np.array([summit.point for summit in rivals])
-    promising = candidates[heights > best.height - _RIVAL][:, free]
-    box = np.concatenate([peaks - 7 * sds, peaks + 7 * sds, promising])
-    tall = [summit.is_peak and summit.height > best.height - _RIVAL / 2 for summit in rivals]
+    tops = np.array([summit.point for summit in rivals])
+    promising = found.candidates[found.heights > best.height - _RIVAL][:, free]
+    box = np.concatenate([tops - 7 * sds, tops + 7 * sds, promising])
     frames, kept = {}, {}
     for place, column in enumerate(free):
         low, high = np.clip([box[:, place].min(), box[:, place].max()], *limits[column])
         if low == high:
             low, high = limits[column]
-        scale = max(sds[0, place], 1e-3 * (high - low), 1e-13 * abs(low))
-        frames[column] = Frame(low, high, np.clip(peaks[0, place], low, high), 2 * scale)
-        centres, reach = peaks[tall, place], 6 * sds[tall, place]
-        apart = len(centres) > 1 and np.ptp(centres) > reach.min()
-        kept[column] = (min(centres - reach), max(centres + reach)) if apart else (np.inf, -np.inf)
+        centres, scales = _separate(peaks[:, place])
+        apart = len(centres) > 1
+        kept[column] = (
+            (min(centres - 5 * scales), max(centres + 5 * scales)) if apart else (np.inf, -np.inf)
+        )
+        if not apart or density.discrete.any():  # other counts may have peaks in between
+            centres = np.clip(tops[:1, place], low, high)
+            scales = np.maximum(sds[:1, place], max(1e-3 * (high - low), 1e-13 * abs(low)))
+        frames[column] = Frame(low, high, centres, 2 * scales)
     return frames, kept
 
 
-def _tightened(frame: Frame) -> Frame:
-    """Closer around the centre, for when the support is so narrow that a scan misses it."""
-    low, high = frame.centre + (np.array([frame.low, frame.high]) - frame.centre) / 8
-    return Frame(low, high, frame.centre, frame.scale / 8)
+def _separate(peaks: Array) -> tuple[Array, Array]:
+    """The places and sds of those peaks that a narrower one's cells would not serve as well."""
+    kept: list[tuple[float, float]] = []
+    for centre, _, sd in peaks[np.argsort(peaks[:, 2])]:
+        if all(abs(centre - other) > 4 * sd for other, _ in kept):
+            kept.append((centre, sd))
+    centres, sds = np.reshape(kept, (-1, 2)).T
+    return centres, sds
 
 
 def _held(masses: Array, tail: float) -> tuple[int, int]:
@@ -184,7 +183,9 @@ def _reframed(
     lower, centre, upper = np.interp([0.16, 0.5, 0.84], below, edges)
     scale = max(upper - lower, 1e-13 * abs(centre), 1e-200)
     resolved = last - first >= len(masses) / 3 or masses.max() < 0.1
-    reframed = Frame(max(low, limits[0]), min(high, limits[1]), centre, scale)
+    reframed = replace(frame, low=max(low, limits[0]), high=min(high, limits[1]))
+    if len(frame.centres) == 1:
+        reframed = replace(reframed, centres=np.array([centre]), scales=np.array([scale]))
     return reframed, resolved and not open_low and not open_high
 
 
@@ -196,6 +197,7 @@ def _extent(
     masses: Array,
     tail: float,
     top: Array,
+    peaks: Array,
 ) -> Extent:
     bounds = np.array([density.low[column], density.high[column]])
     stretch = Stretch(bounds[0], bounds[1])
@@ -222,7 +224,10 @@ def _extent(
     middle = np.interp(0.5, below, values)
     probes[:, column] = (bounds[:, None] + np.outer(middle - bounds, [1e-9, 1e-6])).ravel()
     close, far = density(probes).reshape(2, 2).T
-    return Extent(stretch, frame, values, below, bool(np.any(close - far > 0.3)), is_clipped)
+    has_pole = bool(np.any(close - far > 0.3))
+    places, slopes, _ = stretch.apply(peaks[:, :1])
+    peaks = np.hstack([places, np.abs(slopes) * peaks[:, 1:]])
+    return Extent(stretch, frame, values, below, has_pole, is_clipped, peaks)
 
 
 def _runaway(density: Density, column: int) -> Refusal:
@@ -230,7 +235,7 @@ def _runaway(density: Density, column: int) -> Refusal:
     if density.proper:
         return Refusal(
             f"No range was found for {name} that holds the posterior.",
-            "Look for an extreme number in the priors, or give the grid its ranges.",
+            "Look for an extreme number in the priors, give the grid its ranges, or use NUTS.",
         )
     return Refusal(
         f"The posterior of {name} does not die away, so no grid can hold it.",

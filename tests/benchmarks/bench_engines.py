@@ -6,6 +6,7 @@ from scipy import optimize, stats
 from core.data import read_table
 from core.engines.density import density_of
 from core.examples import example
+from core.graph.machine import loader
 from core.language import build_model
 from core.running import fit_model
 from core.settings import GridRange, Settings
@@ -13,7 +14,9 @@ from tests.benchmarks.harness import Measurement, best_time, case_folder, case_m
 
 
 def fit_afresh(model, **settings):
+    """From a parsed model to its draws: the graph, any machine code, the search and the checks."""
     density_of.cache_clear()
+    loader.load.cache_clear()
     return fit_model(model, Settings(seed=1, **settings))
 
 
@@ -44,6 +47,7 @@ def bench_grid_against_numpy():
 
 
 def bench_quap_against_scipy():
+    """SciPy makes one climb and no check. We make four, and check the Gaussian at 2,000 points."""
     model, table = case_model("howell"), read_table(case_folder("howell") / "data.csv")
     adults = table["age"].values >= 18
     height, weight = table["height"].values[adults], table["weight"].values[adults]
@@ -83,4 +87,4 @@ def bench_one_parameter():
     model = build_model(example("globe").text)
     for engine in ("exact", "grid", "quap"):
         seconds = best_time(lambda engine=engine: fit_afresh(model, engine=engine), 20)
-        yield Measurement(f"globe with {engine}, once compiled", 1000 * seconds, "ms", under=10)
+        yield Measurement(f"globe with {engine}, from a new model", 1000 * seconds, "ms", under=10)

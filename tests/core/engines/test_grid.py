@@ -138,6 +138,71 @@ def test_regressions_match_their_references(case, name):
     assert not fit.problems
 
 
+@pytest.mark.parametrize("gap", [6, 40, 400])
+def test_both_namings_of_a_mixtures_components_get_their_share(fitted, gap):
+    low, high = np.linspace(-1, 1, 12), gap + np.linspace(-1, 1, 20)
+    y = np.concatenate([low, high]).tolist()
+    mixture = "Mixture(w, Normal(a, 0.6), Normal(b, 0.6))"
+    fit = fitted(f"y = {y}; y ~ {mixture}; c(a, b) ~ Normal(0, 1000); w ~ Beta(2, 2)", "grid")
+    sd = np.sqrt(gap**2 / 4 + 0.36 * (1 / 12 + 1 / 20) / 2)
+    for name in "ab":
+        assert moments(fit, name) == pytest.approx((gap / 2, sd), 1e-3)
+    share = stats.beta(14, 22)
+    assert moments(fit, "w") == pytest.approx((0.5, np.hypot(share.std(), 4 / 36)), 1e-3)
+    assert not fit.problems
+
+
+@pytest.mark.parametrize(
+    ("text", "mean", "sd"),
+    [
+        ("y = 1; y ~ Normal(a + b, 0.005); c(a, b) ~ Normal(0, 1)", 0.5, 0.70711),
+        ("a ~ Normal(0, 1); b ~ Normal(a^2, 0.02)", 1, 1.41435),
+        ("k ~ DiscreteUniform(0, 3); b ~ Normal(k, 0.001)", 1.5, 1.11803),
+        ("b ~ Mixture(0.3, Normal(2, 0.001), Normal(0, 1)); a ~ Normal(0, 1)", 0.6, 1.24097),
+    ],
+)
+def test_thin_ridges_and_spikes_are_followed_to_their_ends(fitted, text, mean, sd):
+    fit = fitted(text, "grid")
+    assert moments(fit, "b") == pytest.approx((mean, sd), 3e-4)
+    assert not fit.problems
+
+
+@pytest.mark.parametrize(
+    ("text", "engine"),
+    [
+        ("y = 1; y ~ Normal(a + b, 1e-5); c(a, b) ~ Normal(0, 1)", "grid"),
+        ("a ~ Normal(0, 1); b ~ Normal(a^2, 1e-5)", "grid"),
+        ("k ~ Bernoulli(0.5); y = 1; y ~ Normal(a + b + k, 1e-4); c(a, b) ~ Normal(0, 1)", "auto"),
+        ("k ~ DiscreteUniform(0, 3); a ~ Normal(k, 1e-8)", "auto"),
+    ],
+)
+def test_a_ridge_that_no_grid_can_hold_is_refused(fitted, text, engine):
+    with pytest.raises(Refusal, match="too fine for a grid") as refusal:
+        fitted(text, engine)
+    assert ("NUTS" in str(refusal.value)) == (engine == "grid")
+
+
+def test_an_interpolated_density_equals_the_true_one(fitted):
+    random = np.random.default_rng(0)
+    x = random.normal(size=600)
+    y = 1 * (x + random.logistic(size=600) > 0)
+    data = f"x = {x.tolist()}; y = {y.tolist()}"
+    fit = fitted(f"{data}; y ~ Bernoulli(inv_logit(a + b * x)); c(a, b) ~ Normal(0, 1)", "grid")
+    assert "interpolated" in fit.notes[-1]
+    a, b = np.meshgrid(*(fit.marginals[name].points[::10] for name in "ab"), indexing="ij")
+    heights = special.log_expit((2 * y - 1) * (a[..., None] + b[..., None] * x)).sum(axis=2)
+    masses = fit.details["masses"][::10, ::10]
+    assert masses / masses.sum() == pytest.approx(
+        special.softmax(heights - (a**2 + b**2) / 2), 1e-3
+    )
+
+
+def test_draws_from_a_large_grid_follow_its_masses(fitted):
+    fit = fitted("a ~ Normal(0, 1); b ~ Gamma(3, 1)", "grid", grid_points=701)
+    assert stats.kstest(fit.pooled("a"), stats.norm.cdf).statistic < 0.025
+    assert stats.kstest(fit.pooled("b"), stats.gamma(3).cdf).statistic < 0.025
+
+
 def test_a_range_that_cuts_mass_off_says_how_much(fitted):
     fit = fitted(GLOBE, "grid", grid={"p": GridRange(0.5, 1, 100)})
     assert "cuts off about 17.2%" in fit.problems[0]

@@ -76,6 +76,53 @@ def test_a_second_peak_is_reported(fitted):
     assert "another peak, at m = -1.9" in fit.problems[0]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mixtures_switched_labels_are_reported(seed):
+    random = np.random.default_rng(seed)
+    y = random.normal(size=40) + 40 * (random.random(40) < 0.3)
+    fit = on_table(
+        "y ~ Mixture(w, Normal(a, s), Normal(b, s)); c(a, b) ~ Normal(0, 30); "
+        "w ~ Beta(2, 2); s ~ LogNormal(0, 1)",
+        y=y,
+    )
+    means = sorted(fit.marginals[name].mean for name in "ab")
+    assert means == pytest.approx([y[y < 20].mean(), y[y > 20].mean()], abs=0.01)
+    assert "another peak" in fit.problems[0]
+
+
+def test_the_highest_of_many_peaks_is_found():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 5, 300)
+    y = np.sin(3 * x) + random.normal(0, 0.5, 300)
+    fit = on_table("y ~ Normal(sin(f * x), 0.5); f ~ Normal(0, 3)", x=x, y=y)
+    assert fit.marginals["f"].mean == pytest.approx(3, abs=0.05)
+
+
+def test_a_prior_at_odds_with_the_data_gives_two_peaks_even_in_a_regression():
+    y = 9 + 0.3 * np.array([-1.5, -1, -0.5, -0.2, 0, 0, 0.2, 0.5, 1, 1.5, 1, -1])
+    fit = on_table("y ~ Normal(m, s); m ~ Normal(0, 1); s ~ HalfFlat()", y=y)
+    assert fit.marginals["m"].mean == pytest.approx(8.95, abs=0.01)
+    assert "another peak, at s = 7.38" in fit.problems[0]
+
+
+@pytest.mark.parametrize("digits", range(1, 13))
+def test_rounding_in_a_huge_density_does_not_reach_the_curvature(fitted, digits):
+    trials = 10**digits
+    fit = fitted(f"W = {3 * trials // 10}; W ~ Binomial({trials}, p); p ~ Uniform(0, 1)", "quap")
+    sd = (0.21 / trials) ** 0.5
+    assert fit.marginals["p"].mean == pytest.approx(0.3, abs=5e-3 * sd)
+    assert fit.marginals["p"].sd == pytest.approx(sd, 2e-4)
+
+
+def test_a_costly_model_with_many_parameters_gives_each_level_its_own_peak():
+    g = np.arange(1800) % 300 + 1
+    y = np.random.default_rng(0).poisson(8, 1800)
+    fit = on_table("y ~ Poisson(r[g]); r[g] ~ Gamma(2, 1)", g=g, y=y)
+    shape = 1 + np.bincount(g, y)[1:]
+    found = np.array([moments(fit, f"r[{level}]") for level in range(1, 301)])
+    assert found == pytest.approx(np.column_stack([shape / 7, np.sqrt(shape) / 7]), 1e-5)
+
+
 @pytest.mark.parametrize("prior", ["Flat()", "Normal(0, 1e9)"])
 def test_an_unscaled_cubic_gives_least_squares(prior):
     random = np.random.default_rng(0)

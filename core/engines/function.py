@@ -1,0 +1,119 @@
+"""A graph's outputs at rows of points, in NumPy or in machine code, whichever is done sooner."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from core.cancel import checkpoint
+from core.fit import Array
+from core.graph import Node, walk
+from core.graph.nodes import Op, is_data
+from core.graph.vectors import GATHER, MATVEC, SCATTER, TOTAL, VECMAT
+
+if TYPE_CHECKING:
+    from core.graph.compile import Compiled
+
+# Within all three, a whole fit in NumPy takes less time than compiling would.
+_LIGHT_NODES, _LIGHT_OPERATIONS, _LIGHT_CALL = 250, 600, 600_000
+_BLOCK_NANOSECONDS = 10_000_000
+_BLOCK_POINTS = 32_768
+_BETWEEN_DIMS: dict[Op, Any] = {
+    TOTAL: np.add.reduce,
+    GATHER: lambda values, positions: values[positions[:, 0] if positions.ndim else positions],
+}
+
+
+class Function:
+    """The way is chosen from sizes alone, so the same call always gives the same digits."""
+
+    def __init__(self, inputs: list[Node], outputs: list[Node]) -> None:
+        self._inputs, self._outputs = inputs, outputs
+        self._nodes = walk(outputs, is_data)
+        work = [node for node in self._nodes if not node.is_data]
+        self.operations = sum(map(_operations, work))  # for each point
+        self._is_light = (
+            len(work) <= _LIGHT_NODES
+            and self.operations <= _LIGHT_OPERATIONS
+            and all(node.op.llvm or node.is_variable or node.op in _BETWEEN_DIMS for node in work)
+        )
+
+    @cached_property
+    def block(self) -> int:
+        """Points that take about a hundredth of a second."""
+        cost = self.operations if self._is_light else max(self._compiled.cost, 1)
+        return min(max(int(_BLOCK_NANOSECONDS / (cost + 1)), 1), _BLOCK_POINTS)
+
+    def __call__(self, points: Array) -> Array:
+        if self._is_light and len(points) * self.operations <= _LIGHT_CALL:
+            return self._in_numpy(points)
+        if len(points) <= self.block:
+            checkpoint()
+            return self._compiled(points)
+        results = np.empty((len(points), self._compiled.output_size))
+        for start in range(0, len(points), self.block):
+            checkpoint()
+            results[start : start + self.block] = self._compiled(points[start : start + self.block])
+        return results
+
+    @cached_property
+    def _compiled(self) -> Compiled:
+        from core.graph.compile import Compiled
+
+        return Compiled(self._inputs, self._outputs)
+
+    @cached_property
+    def _in_numpy(self) -> _Steps:
+        return _Steps(self._inputs, self._outputs, self._nodes)
+
+
+def _operations(node: Node) -> int:
+    if node.op is MATVEC or node.op is VECMAT:
+        return node.args[1].value.size // 2
+    return node.args[0].size if node.op is SCATTER else node.size
+
+
+class _Steps:
+    """A list of NumPy calls, made once. Points run along the last axis, where NumPy is quickest."""
+
+    def __init__(self, inputs: list[Node], outputs: list[Node], nodes: list[Node]) -> None:
+        places = {node: place for place, node in enumerate(nodes)}
+        self._inputs = [(places[node], rows) for node, rows in _packed(inputs) if node in places]
+        self._outputs = [(places[node], rows) for node, rows in _packed(outputs)]
+        self._width = sum(node.size for node in outputs)
+        self._data: list[Any] = [None] * len(nodes)
+        self._steps: list[tuple[int, Any, list[int]]] = []
+        for place, node in enumerate(nodes):
+            if node.is_data:
+                self._data[place] = node.value[:, None] if node.dim else np.asarray(node.value)
+            elif node.args:
+                step = _BETWEEN_DIMS.get(node.op, node.op.numpy)
+                self._steps.append((place, step, [places[arg] for arg in node.args]))
+
+    @np.errstate(all="ignore")
+    def __call__(self, points: Array) -> Array:
+        values, columns = self._data.copy(), np.ascontiguousarray(points.T)
+        for place, rows in self._inputs:
+            values[place] = columns[rows]
+        for place, step, args in self._steps:
+            if len(args) == 2:
+                values[place] = step(values[args[0]], values[args[1]])
+            elif len(args) == 1:
+                values[place] = step(values[args[0]])
+            else:
+                values[place] = step(*[values[arg] for arg in args])
+        results = np.empty((self._width, len(points)))
+        for place, rows in self._outputs:
+            results[rows] = values[place]
+        return results.T
+
+
+def _packed(nodes: list[Node]) -> list[tuple[Node, slice | int]]:
+    packed: list[tuple[Node, slice | int]] = []
+    start = 0
+    for node in nodes:
+        packed.append((node, slice(start, start + node.size) if node.dim else start))
+        start += node.size
+    return packed
