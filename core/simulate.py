@@ -53,7 +53,7 @@ def draw_priors(
                 place=prior.span,
             )
         arrays = [np.empty((draws, first.node.size)) for _ in prior.parameters]
-        for rows, given in _blocks(distribution.nodes, drawn, draws, first.node.size):
+        for rows, given in blocks(distribution.nodes, drawn, draws, first.node.size):
             shape = rows.stop - rows.start, first.node.size
             found = (
                 distribution.draw(given, rng, shape)
@@ -78,7 +78,7 @@ def results(model: Model, values: Values) -> Array:
     """Every parameter and scalar or per-level definition, laid out as a Fit's rows are."""
     nodes = [result.node for result in model.results]
     matrix = np.empty((_count(values), len(model.quantities)))
-    for rows, given in _blocks(nodes, values, len(matrix), matrix.shape[1]) if nodes else ():
+    for rows, given in blocks(nodes, values, len(matrix), matrix.shape[1]) if nodes else ():
         matrix[rows] = np.concatenate(evaluate(nodes, given), axis=1)
     return matrix
 
@@ -87,7 +87,7 @@ def simulate_outcomes(likelihood: Likelihood, values: Values, rng: np.random.Gen
     """(draws, rows), uncensored and on the scale of `observed`; NaN at an impossible argument."""
     distribution, size = likelihood.distribution, likelihood.observed.size
     outcomes = np.empty((_count(values), size))
-    for rows, given in _blocks(distribution.nodes, values, len(outcomes), size):
+    for rows, given in blocks(distribution.nodes, values, len(outcomes), size):
         outcomes[rows] = distribution.draw(given, rng, (rows.stop - rows.start, size))
     return outcomes
 
@@ -115,9 +115,10 @@ def _count(values: Values) -> int:
     return max((len(array) for array in values.values()), default=1)
 
 
-def _blocks(
+def blocks(
     nodes: Sequence[Node], values: Values, draws: int, size: int
 ) -> Iterator[tuple[slice, Values]]:
+    """A few draws at a time, with the values that `nodes` need, for work on `size` numbers each."""
     needed = variables(nodes)
     step = max(1, _BLOCK // max(size, 1))
     for start in range(0, draws, step):

@@ -85,7 +85,9 @@ def curves(
     columns.append(_taken(x_column, np.tile(np.arange(size), count)))
     if groups is not None:
         columns.append(_taken(groups, np.repeat(np.arange(count), size)))
-    if target.of_levels & {against, by}:  # each value then belongs to a new level of its own
+    if {against, by}.intersection(
+        target.of_levels
+    ):  # each value then belongs to a new level of its own
         fresh = [f"{NEW_LEVEL} {number}" for number in range(size * count)]
         columns = [
             Column.of(c.name, fresh) if held.get(c.name) == NEW_LEVEL else c for c in columns
@@ -131,7 +133,10 @@ def usual_axes(fields: list[Field]) -> tuple[str, str]:
 
 def band(draws: Array, prob: float, discrete: bool = False) -> Array:
     """For each column: the percentile interval's low end, the median and the high end."""
-    ordered = np.sort(np.ascontiguousarray(draws.T), axis=1)
+    checkpoint()
+    ordered = np.array(draws.T, order="C")
+    checkpoint()
+    ordered.sort(axis=1)
     checkpoint()
     places = [(1 - prob) / 2, 0.5, (1 + prob) / 2]
     ends = np.array(

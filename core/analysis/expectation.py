@@ -7,13 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from core.analysis.outcomes import is_family
-from core.analysis.posterior import BLOCK_VALUES
-from core.cancel import checkpoint
 from core.distributions import Distribution, Mixture
 from core.distributions.base import Values
 from core.fit import Array
-from core.graph import Dim, evaluate, variable
+from core.graph import Dim, Node, evaluate, variable
 from core.graph.nodes import compute
+from core.simulate import blocks
 
 _PILOT_DRAWS = 12
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(96)
@@ -32,24 +31,26 @@ def expected_value(
     """The mean of `change(y)`, or of y, for each draw and row. NaN where there is none."""
     formula = distribution.mean()
     if formula is not None and change is None:
-        mean = np.broadcast_to(evaluate([formula], values)[0], shape)
-        return np.where(np.isfinite(mean), mean, np.nan)
+        return mean_by_formula(formula, values, shape)
     if isinstance(distribution, Mixture):
         weight = evaluate([distribution.weight], values)[0]
         first = expected_value(distribution.first, values, shape, change)
         second = expected_value(distribution.second, values, shape, change)
         return np.asarray(weight * first + (1 - weight) * second)
     average = _by_hermite if change and is_family(distribution, "Normal") else _summed
-    step = max(BLOCK_VALUES // (len(_NODES) * shape[1]), 1)
-    means = []
-    for start in range(0, shape[0], step):
-        checkpoint()
-        some = {node: array[start : start + step] for node, array in values.items()}
-        with np.errstate(all="ignore"):
-            means.append(
-                average(distribution, some, (min(step, shape[0] - start), shape[1]), change)
-            )
-    return np.concatenate(means)
+    means = np.empty(shape)
+    with np.errstate(all="ignore"):
+        for draws, given in blocks(distribution.nodes, values, shape[0], len(_NODES) * shape[1]):
+            means[draws] = average(distribution, given, means[draws].shape, change)
+    return means
+
+
+def mean_by_formula(formula: Node, values: Values, shape: tuple[int, int]) -> Array:
+    mean = np.empty(shape)
+    for draws, given in blocks([formula], values, *shape):
+        mean[draws] = evaluate([formula], given)[0]
+    mean[np.isinf(mean)] = np.nan
+    return mean
 
 
 def _by_hermite(

@@ -53,6 +53,7 @@ def _distinct(model: Model) -> tuple[tuple[Likelihood, ...], NDArray[np.intp]]:
     lines, places = list[Likelihood](), []
     for line in model.likelihoods:
         _, first, kinds = np.unique(_kinds(line), return_index=True, return_inverse=True)
+        checkpoint()
         places.append(kinds + sum(len(each.rows) for each in lines))
         lines.append(at_elements(line, first))
     return tuple(lines), np.concatenate(places)
@@ -68,6 +69,7 @@ def _kinds(line: Likelihood) -> NDArray[np.intp]:
         if node.is_data:
             checkpoint()
             codes = np.unique(node.value, return_inverse=True)[1]
+            checkpoint()
             kinds = np.unique(kinds * count + codes, return_inverse=True)[1]
         if kinds.max() == count - 1 or not (node.is_data or node.op.llvm or node.op is GATHER):
             return np.arange(count)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.ask import ask, result_of
+from core.analysis.ask import ask, evaluated, result_of
 from core.analysis.estimate import COMPARE, Estimate, event
 from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of, width_of
 from core.distributions import Distribution
@@ -130,7 +130,7 @@ def _prior_event(fit: Fit, model: Model, node: Node, priors: list[Prior], name: 
         variable = priors[0].parameters[0].node
         if variable.dim is None:
             # The posterior's draws help find where the answer turns, far out in the prior's tail.
-            posterior = model.bind(draws_of(fit).thinned(_PROBES).points)[variable]
+            posterior = evaluated(model, variable, draws_of(fit).thinned(_PROBES))
             probes = np.append(distribution.draw({}, rng, (_PROBES, 1)), posterior)
             return event(name, _mass(distribution, _test(node, variable), np.unique(probes)))
     width = width_of(node)

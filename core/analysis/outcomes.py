@@ -9,12 +9,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from core.cancel import checkpoint
 from core.data.table import Column
 from core.distributions import Distribution, Standard
 from core.errors import InputError
 from core.fit import Array
 from core.graph import Node
-from core.language.new_data import inputs
+from core.language.new_data import inputs, sources
 from core.model import Likelihood, Model
 from core.names import Spellings
 from core.wording import listed
@@ -70,13 +71,11 @@ class Outcome:
 
     @cached_property
     def labels(self) -> tuple[tuple[float, str], ...]:
-        """Each value with its word, for an outcome that is text."""
+        """Each value with its word, for an ordered outcome that is text."""
         line = self.lines[0]
-        if not _is_text(line) or line.outcome is None or line.outcome.labels is None:
+        words = line.outcome and line.outcome.labels
+        if not words or line.categories is None:
             return ()
-        words = line.outcome.labels
-        if line.categories is None:
-            return tuple((float(code), word) for code, word in enumerate(words))
         return tuple((k + 1.0, words[int(code)]) for k, code in enumerate(line.categories))
 
     @property
@@ -94,14 +93,28 @@ class Outcome:
             for each in found
             for name, column in each.items()
         }
-        return direct | {name: each for name, each in self._level_columns() if name not in direct}
+        table = self.model.table
+        return direct | {
+            name: Column(name, table[name].values[self.rows], table[name].labels)
+            for name in self.of_levels
+            if table is not None
+        }
 
     @cached_property
-    def of_levels(self) -> frozenset[str]:
-        """The inputs that describe a level, and so matter only for one that the fit never saw."""
-        return frozenset(self.inputs).difference(*(inputs(self.model, x) for x in self.lines))
+    def input_names(self) -> tuple[str, ...]:
+        """Those of `inputs`, with no pass over the data."""
+        return (*self._direct_names, *self.of_levels)
 
-    def _level_columns(self) -> Iterator[tuple[str, Column]]:
+    @cached_property
+    def _direct_names(self) -> tuple[str, ...]:
+        return tuple({name: None for line in self.lines for name in sources(self.model, line)})
+
+    @cached_property
+    def of_levels(self) -> tuple[str, ...]:
+        """The inputs that describe a level, and so matter only for one that the fit never saw."""
+        return tuple({name: None for name in self._level_names() if name not in self._direct_names})
+
+    def _level_names(self) -> Iterator[str]:
         table, lines = self.model.table, self.model.lines
         declared = {
             name.text: line for line in lines for name in line.names if line.role != "observed"
@@ -115,9 +128,10 @@ class Outcome:
                 pending += [each for each in beneath if each not in seen]
                 seen.update(beneath)
             elif is_of_level and name in table.names:
-                yield name, Column(name, table[name].values[self.rows], table[name].labels)
+                yield name
 
     def _parts(self, found: list[dict[str, Column]], name: str) -> list[Array]:
+        checkpoint()
         return [
             np.broadcast_to(each[name].values if name in each else np.nan, len(line.rows))
             for each, line in zip(found, self.lines, strict=True)

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from core.analysis.estimate import COMPARE, Estimate
-from core.analysis.expectation import expected_value
+from core.analysis.expectation import expected_value, mean_by_formula
 from core.analysis.outcomes import Outcome, is_family, outcome_of, outcomes_of, own_scale, trials_of
 from core.analysis.posterior import Sample, generator, observed_model_of, points_of
 from core.analysis.typed import (
@@ -25,10 +25,10 @@ from core.analysis.typed import (
 from core.analysis.unseen import likely_slips, unseen_notes
 from core.cancel import checkpoint
 from core.data.table import Column, Table
-from core.distributions import FAMILIES
+from core.distributions import FAMILIES, OrderedLogistic
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
-from core.graph import Node, data, variable
+from core.graph import Node, add_all, data, inv_logit, variable
 from core.graph.nodes import compute
 from core.language.new_data import NewData, at
 from core.language.observations import at_elements
@@ -178,7 +178,7 @@ def forecast(
             f"The new table has {len(new):,} rows, and the most is {PREDICTED_ROWS:,}.",
             "Predict it in parts.",
         )
-    spelt = Spellings(target.inputs)
+    spelt = Spellings(target.input_names)
     new = replace(new, columns=tuple(replace(c, name=spelt(c.name)) for c in new.columns))
     lines, rows = lines_at(target, new), max(len(new), 1)
     sample = _sample(fit, lines, min(draws, max(_VALUES // rows, _LEAST_DRAWS)))
@@ -210,7 +210,7 @@ def forecast(
 def lines_at(outcome: Outcome, new: Table) -> NewData:
     """The outcome's lines on the new rows, with a column `trials` as their number of trials."""
     counts = outcome.is_binary or outcome.trials is not None
-    if TRIALS not in new.names or TRIALS in outcome.inputs or not counts:
+    if TRIALS not in new.names or TRIALS in outcome.input_names or not counts:
         return _at(outcome, new)
     trials = new.use(TRIALS)
     if trials.is_text or not np.all((trials.values >= 0) & (trials.values % 1 == 0)):
@@ -253,7 +253,12 @@ def _sample(fit: Fit, new: NewData, most: int) -> Sample:
 
 def _expected(line: Likelihood, given: Mapping[Node, Array], draws: int) -> Array:
     shape = draws, len(line.rows)
-    if line.categories is None and line.transform.name in (None, "standardize", "center"):
+    if isinstance(ordered := line.distribution, OrderedLogistic):
+        worth = own_scale(line, np.arange(1.0, len(ordered.cuts) + 2))
+        steps = zip(np.diff(worth).tolist(), ordered.cuts, strict=True)
+        mean = add_all([step * inv_logit(ordered.eta - cut) for step, cut in steps])
+        return np.asarray(worth[0] + mean_by_formula(mean, given, shape))
+    if line.transform.name in (None, "standardize", "center"):
         return own_scale(line, expected_value(line.distribution, given, shape))
     if line.transform.name in ("log", "log10") and is_family(line.distribution, "Normal"):
         mean, sd = line.distribution.nodes  # log-normal, and common enough to be worth a formula

@@ -194,7 +194,7 @@ def typed_table(outcome: Outcome, values: Mapping[str, str | float]) -> Table:
     """One row. A name that the prediction cannot use is a mistake, never passed over."""
     model = outcome.model
     known = {line.name for line in model.lines if line.role == "data"}
-    known.update(name for each in outcomes_of(model).values() for name in each.inputs)
+    known.update(name for each in outcomes_of(model).values() for name in each.input_names)
     squeezed = {folded(name).replace(" ", ""): name for name in known}
     counts = outcome.is_binary or outcome.trials is not None
     columns = {}

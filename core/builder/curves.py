@@ -17,6 +17,7 @@ from core.plots.figure import Range
 
 Curve = tuple[Array, Array]
 _POINTS, _LEVEL_POINTS = 200, 64
+_MOST_DRAWS = 50_000
 _MOST_LEVELS, _MOST_LABELS, _MOST_NAMES, _MOST_BARS = 30, 4, 3, 120
 _WIDEST, _WIDEST_FOR_LEVELS = 6, 2  # the frame, in widths of the posterior
 
@@ -110,7 +111,9 @@ class _Posterior:
             self.span = self.marginal.bulk(tail=0.0005, reach=1)
             self.mean, self.sd = self.marginal.mean, self.marginal.sd
             return
-        draws = fit.pooled(quantity.name)
+        checkpoint()
+        stride = max(math.ceil(fit.total_draws / _MOST_DRAWS), 1)
+        draws = np.concatenate([chain[::stride] for chain in fit.by_chain(quantity.name)])
         self.draws = np.sort(draws[np.isfinite(draws)])
         if len(self.draws):
             self.span = bulk_span(self.draws, np.ones(len(self.draws)))

@@ -40,6 +40,7 @@ class Ranking:
 
     def __init__(self, halves: Array, scores: Array) -> None:
         """`scores` is `score_table` of the number of draws in a series."""
+        checkpoint()
         self._shape = halves.shape
         self._scores = scores
         flat = halves.reshape(len(halves), -1)
@@ -59,6 +60,7 @@ class Ranking:
 
     def folded_scores(self, centre: Array) -> Array:
         """The same for each draw's distance from its series' centre."""
+        checkpoint()
         middle = self.ordered.shape[1] // 2
 
         def outwards(values: NDArray[Any]) -> NDArray[Any]:
@@ -86,6 +88,7 @@ class Ranking:
             tied = ~is_new.ravel()
             tied[first] = True
             ranked[tied] = shared[np.cumsum(is_new.ravel()[tied].astype(np.intp)) - 1]
+        checkpoint()
         scores[order.ravel()] = ranked
         return scores.reshape(self._shape)
 

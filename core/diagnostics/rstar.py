@@ -96,5 +96,7 @@ def _ranked_halves(fit: Fit) -> Array:
             "Use a sampler, or take more draws.",
         )
     halves = split(block)
-    ranks = [np.unique(series, return_inverse=True)[1] for series in halves]
-    return np.array(ranks, dtype=float).reshape(halves.shape)
+    for series in halves:
+        checkpoint()
+        series[:] = np.unique(series, return_inverse=True)[1].reshape(series.shape)
+    return halves

@@ -237,11 +237,14 @@ def _of_chains(parts: Sequence[Array], prob: float, scores: Callable[[int], Arra
     if block.size == 0:
         return _describe(_sorted_together(parts), prob)
     halves = split(block)
+    checkpoint()
     ranking = Ranking(halves, scores(halves[0].size))
+    checkpoint()
     uses_all = halves[0].size == sum(map(len, parts))
     ordered = ranking.ordered if uses_all else _sorted_together(parts)
     found = _describe(ordered, prob)
 
+    checkpoint()
     normal = ranking.normal_scores()
     folded = ranking.folded_scores(found["median"])
     ranked = {

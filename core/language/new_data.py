@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core import graph
+from core.cancel import checkpoint
 from core.data.table import Column, Table
 from core.errors import InputError
 from core.graph import Node
@@ -69,13 +70,21 @@ def inputs(model: Model, likelihood: Likelihood) -> dict[str, Column]:
     """The columns, typed-in data and lags that a line reads, on the line's own rows."""
     scope, line = model.scope, likelihood.line
     assert scope is not None and line is not None
-    sources = scope.outline.sources(*filter(None, (line.value, line.condition)))
     length = scope.outline.lengths.get(line)
     rows = Rows(1, likelihood.rows) if length is None else scope.whole(length).at(likelihood.rows)
     evaluator = Evaluator(scope)
-    return {
-        name: replace(evaluator.column(source, rows), name=name) for name, source in sources.items()
-    }
+    found = {}
+    for name, source in sources(model, likelihood).items():
+        checkpoint()
+        found[name] = replace(evaluator.column(source, rows), name=name)
+    return found
+
+
+def sources(model: Model, likelihood: Likelihood) -> dict[str, Name | Call]:
+    """The inputs as they are written, which takes no pass over the data."""
+    scope, line = model.scope, likelihood.line
+    assert scope is not None and line is not None
+    return scope.outline.sources(*filter(None, (line.value, line.condition)))
 
 
 def groups(model: Model) -> frozenset[str]:

@@ -173,7 +173,9 @@ def show_influence(name: str, fit: Fit) -> Exhibit:
         message="" if np.isfinite(k).any() else "No row's weights have a tail to fit.",
     )
     outcome = next(iter(outcomes_of(model).values()))
-    shown = [n for n in (outcome.name, *outcome.inputs) if model.table and n in model.table.names]
+    shown = [
+        n for n in (outcome.name, *outcome.input_names) if model.table and n in model.table.names
+    ]
     columns = (
         [model.table[n] for n in dict.fromkeys(shown)][:6]
         if model.rows.reasons is not None and model.table

@@ -8,6 +8,7 @@ from core.analysis.curves import Curve, Curves, band
 from core.analysis.estimate import COMPARE, Estimate
 from core.analysis.predict import Forecast, Prediction
 from core.analysis.typed import TRIALS, Request, write_request
+from core.cancel import checkpoint
 from core.data.table import Column
 from core.diagnostics.digits import supported
 from core.plots.analysis import marks
@@ -224,23 +225,25 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
     given = found.new.columns[:_MOST_COLUMNS]  # a row's name or id comes out beside its figures
     numbers = Numbers(
         [*(column.name for column in given), *exact],
-        [[*(_cell(column, row) for column in given), *each] for row, each in enumerate(figures)],
+        [[*cells, *each] for *cells, each in zip(*map(_cells, given), figures, strict=True)],
     )
-    used = [column for column in found.new.columns if column.name in (*of.inputs, TRIALS)]
-    names, words = ["Row", *(column.name for column in used)], dict(of.labels)
-    rows = [
-        [f"{row + 1:,}", *(c.text(row) for c in used), *_forecast_cells(each, of.discrete, words)]
-        for row, each in enumerate(figures)
-    ]
+    used = [column for column in found.new.columns if column.name in (*of.input_names, TRIALS)]
+    names, words, discrete = ["Row", *(c.name for c in used)], dict(of.labels), of.discrete
+    rows = []
+    for row, each in enumerate(figures):
+        checkpoint()
+        cells = (column.text(row) for column in used)
+        rows.append([f"{row + 1:,}", *cells, *_forecast_cells(each, discrete, words)])
     header = [*names, f"Expected {of.name}", f"Its {width} interval", f"{width} of new ones"]
     headline = f"{of.name} for {counted(len(x), 'new row')}"
     figure = Figure([panel], name="predictions", numbers=numbers)
     return Exhibit(headline, figure, Numbers(header, rows), found.notes)
 
 
-def _cell(column: Column, row: int) -> Cell:
-    text = column.text(row)
-    return text if column.is_text or not text else float(column.values[row])
+def _cells(column: Column) -> list[Cell]:
+    checkpoint()
+    labels, values = column.labels, column.values.tolist()
+    return ["" if value != value else labels[int(value)] if labels else value for value in values]
 
 
 def _forecast_cells(figures: list[float], discrete: bool, words: dict[float, str]) -> list[str]:
