@@ -15,6 +15,7 @@ from core.errors import InputError
 from gui.document import Document
 from gui.frame.autosave import Autosave
 from gui.frame.exports import Exports
+from gui.frame.focus import pass_focus
 from gui.frame.menus import fill_menu_bar
 from gui.frame.notices import Notices
 from gui.frame.opening import Opening
@@ -89,6 +90,9 @@ class MainWindow(QMainWindow):
                 traceback.print_exception(error)
             self.notices.show_unexpected(error)
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return pass_focus(self, forwards)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -140,7 +144,6 @@ class MainWindow(QMainWindow):
         column.addWidget(self.tabs, 1)
         self.addToolBar(self.run_bar)
         self.setStatusBar(self.status)
-        # Last, as tabs that are built later join the end of the Tab key's order.
         self.setCentralWidget(centre)
         self.tabs.setFocus()
         self.setAcceptDrops(True)

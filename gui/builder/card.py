@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -143,20 +142,6 @@ class VariableCard(widgets.Card):
         if self.plot is not None:
             self.plot.set_height(height)
 
-    def controls(self) -> list[QWidget]:
-        """In the order that the Tab key should visit them."""
-        found: list[QWidget | None] = [self.name, self.law, self.draw, self.interval, self.more]
-        if self.belief is not None:
-            found += [self.belief.percent, self.belief.low, self.belief.high, self.belief.button]
-        found.append(self.plot)
-        for field in self.card.fields:
-            row = self.rows[field.key]
-            found += [row.chooser, row.slider, row.box]
-        if self.card.law is None:  # its one row is beside its name
-            found.append(found.pop(4))
-        found += [self.observe, self.message.button]
-        return [widget for widget in found if widget is not None]
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_role()
@@ -273,8 +258,6 @@ class VariableCard(widgets.Card):
             self.belief = BeliefForm()
             self.belief.submitted.connect(self._believe)
             self._column.insertWidget(1, self.belief)
-            for before, after in pairwise(self.controls()):
-                QWidget.setTabOrder(before, after)
         self.belief.setVisible(shown)
         self.message.clear()
         if shown:

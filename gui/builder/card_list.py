@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
@@ -23,11 +22,9 @@ class CardList(QScrollArea):
     view_changed = Signal()  # other cards may now be in view
     revealed = Signal(int)
 
-    def __init__(self, hand: Hand, comes_after: QWidget) -> None:
-        """The Tab key goes from `comes_after` to the first card."""
+    def __init__(self, hand: Hand) -> None:
         super().__init__()
         self._hand = hand
-        self._tab_order = [comes_after]
         self._cards: dict[str, Card] = {}
         self._places: dict[str, tuple[int, int]] = {}  # each card's top and foot
         self._plot_height = _LEAST_PLOT
@@ -132,7 +129,6 @@ class CardList(QScrollArea):
             self._discard(key)
         else:
             self._to_show = None if self._to_show in self.built else self._to_show
-            self._order_tabbing()
             self.view_changed.emit()
             return
         self._look_again()
@@ -156,14 +152,6 @@ class CardList(QScrollArea):
         old = renamed.card.key
         self.built = {new if key == old else key: widget for key, widget in self.built.items()}
         self._cards = {new if key == old else key: card for key, card in self._cards.items()}
-
-    def _order_tabbing(self) -> None:
-        cards = (self.built[key] for key in self._cards if key in self.built)
-        order = [self._tab_order[0], *(control for card in cards for control in card.controls())]
-        if order != self._tab_order:
-            self._tab_order = order
-            for before, after in pairwise(order):
-                QWidget.setTabOrder(before, after)
 
     def _follow_focus(self, _old: QWidget | None, new: QWidget | None) -> None:
         if new is not None and self.isAncestorOf(new) and not QApplication.mouseButtons():

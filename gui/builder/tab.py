@@ -42,7 +42,6 @@ class ModelTab(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 10, 10, 8)
         row.addWidget(columns)
-        self.setFocusProxy(self.text.editor)
 
         self.from_table.clicked.connect(self._model_from_table)
         self.variables.cards.revealed.connect(self.text.go_to)

@@ -36,7 +36,7 @@ class Variables(QWidget):
         self._document = document
         self.hand = Hand(document)
         self.add = QPushButton("Add  ")
-        self.cards = CardList(self.hand, self.add)
+        self.cards = CardList(self.hand)
         self.live = LivePosterior(document, self)
         self.status = ElidedLabel(style="small")
         self.message = Message()

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
@@ -172,9 +171,6 @@ class ViewsPanel(QWidget):
             row.changed.connect(self._show_hint)
             row.changed.connect(self._redraw)
             self._options_row.insertWidget(1, row)
-            chain = [self.save_button, *row.controls.values()]
-            for before, after in pairwise(chain):
-                QWidget.setTabOrder(before, after)
         for name, row in self.options.items():
             row.setVisible(name == kind.name)
         self._show_hint()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
@@ -113,8 +112,6 @@ class PredictView(View):
         self._values.deleteLater()
         self._values = self._holder.add(Group())
         self.boxes = {f.name: self._values.field(f.name, self._box(f)) for f in form.fields}
-        for before, after in pairwise([self.by, *self.boxes.values()]):
-            self.setTabOrder(before, after)
 
     def _box(self, field: Field) -> QLineEdit | Picker:
         if not field.is_label or len(field.choices) > _MOST_LISTED:

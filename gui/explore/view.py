@@ -42,7 +42,6 @@ class View(QWidget):
         self._is_working = False
 
         self.side = Sidebar()
-        self.side.setParent(self)  # before the results, which the Tab key then reaches after it
         self.headline = label("", "title", wrap=True)
         self.headline.setMinimumWidth(1)  # or one long name would widen the window
         self.headline.setAccessibleName("The answer")

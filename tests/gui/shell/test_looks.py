@@ -39,6 +39,7 @@ def test_an_empty_data_panel_stays_small_under_a_layout_made_for_a_table(window,
 def test_the_graph_can_be_enlarged_and_put_back(window, qtbot):
     tab = window.tab("model")
     graph, before = tab.views.graph, tab.views.width()
+    qtbot.waitUntil(tab.views.enlarge.isEnabled)
     tab.views.enlarge.click()
     qtbot.waitUntil(lambda: graph.width() > 520 and graph.height() > 450)
     tab.views.enlarge.click()
@@ -139,3 +140,33 @@ def test_an_empty_model_is_no_mistake(window, settle):
     window.document.set_text("p ~ Beta(1")
     settle(window.document)
     assert window.status.line == "Mend the model, then press Run."
+
+
+@pytest.mark.parametrize(
+    ("name", "earlier", "later"),
+    [
+        ("model", "Views", "Model text"),
+        ("engine", "Watch Slowly", "Watch the sampler"),
+        ("diagnostics", "Use chain 4", "Diagnostic plots"),
+        ("explore", "Question", "Ask plot"),
+    ],
+)
+def test_the_tab_key_goes_round_in_the_order_of_reading(
+    window, qtbot, settle, name, earlier, later
+):
+    run(window, settle)
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    window.tab(name)
+    settle(window.document)
+    bar = window.tabs.tabBar()
+    bar.setFocus()
+    stops = []
+    while bar not in stops and len(stops) < 100:
+        qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        stops.append(window.focusWidget())
+    names = [stop.accessibleName() or stop.property("text") for stop in stops]
+    assert all(names) and stops[-1] is bar
+    assert names.index(earlier) < names.index(later)
+    qtbot.keyClick(bar, Qt.Key.Key_Backtab)
+    assert window.focusWidget() is stops[-2]
