@@ -36,6 +36,7 @@ class Grid(QTableView):
         self._header = _Header(cells)
         self.setAccessibleName("Data table")
         self.setHorizontalHeader(self._header)
+        self.setVerticalHeader(_RowNumbers())
         self.setModel(cells)
         self.setItemDelegate(_Delegate(cells, self))
         self.setTabKeyNavigation(False)
@@ -131,6 +132,16 @@ class _Delegate(QStyledItemDelegate):
             text = option.fontMetrics.elidedText(text, _ELIDE, line.width())
         painter.setPen(_colour(ink))
         painter.drawText(line, _LEFT if is_text else _RIGHT, text)
+
+
+class _RowNumbers(QHeaderView):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self.setSectionsClickable(True)
+
+    def sizeHint(self) -> QSize:
+        """Qt's own asks a dozen questions about each of two hundred rows."""
+        return self.sectionSizeFromContents(self.count() - 1) if self.count() else QSize(0, 0)
 
 
 class _Header(QHeaderView):

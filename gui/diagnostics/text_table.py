@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QSize, Qt
-from PySide6.QtGui import QIcon, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtGui import QIcon, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QTableView
 
 from core.files.tables import format_rows
 from core.fit import Array
@@ -19,6 +19,8 @@ from gui.widgets import plain_tooltip
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 20
 _NARROWEST_NAMES = 96
+_SELECTED = QStyle.StateFlag.State_Selected
+_FIGURES = alignment(1).value | Qt.TextFlag.TextSingleLine.value
 
 
 @dataclass(frozen=True)
@@ -97,12 +99,32 @@ class _Rows(QAbstractTableModel):
         return None
 
 
+class _Delegate(QStyledItemDelegate):
+    """Qt's own asks the model seven questions for each cell, at every update of a live summary."""
+
+    def __init__(self, rows: _Rows) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def paint(self, painter: QPainter, option: Any, index: Index) -> None:
+        column, rows = index.column(), self._rows
+        text = rows.contents.cell(rows.order[index.row()], column)
+        line = option.rect.adjusted(3, 0, -3, 0)
+        fits = option.fontMetrics.horizontalAdvance(text) <= line.width()
+        if column and fits and _SELECTED not in option.state:
+            painter.setPen(option.palette.text().color())
+            painter.drawText(line, _FIGURES, text)
+        else:
+            super().paint(painter, option, index)
+
+
 class TextTable(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.rows = _Rows()
         self._needed: list[int] = []
         self.setModel(self.rows)
+        self.setItemDelegate(_Delegate(self.rows))
         as_plain_rows(self, name)
         self.setAlternatingRowColors(True)
         self.setIconSize(QSize(14, 14))

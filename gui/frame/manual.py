@@ -112,6 +112,7 @@ class _Reader(QTextBrowser):
         self.setOpenLinks(False)
 
     def read(self, markdown: str) -> None:
+        self.document().setLayoutEnabled(False)  # once at the end, not after every change
         self.setMarkdown(markdown)
         self.document().setDocumentMargin(20)
         cursor = QTextCursor(self.document())
@@ -122,6 +123,7 @@ class _Reader(QTextBrowser):
             if isinstance(frame, QTextTable):
                 _rule(frame)
         cursor.endEditBlock()
+        self.document().setLayoutEnabled(True)
 
     def scroll_to_heading(self, anchor: str) -> None:
         for block in self._blocks():
