@@ -128,7 +128,7 @@ class Normal(Marginal):
 
     @property
     def label(self) -> str:
-        digits = 4 + max(0, math.floor(math.log10(max(abs(self.location) / self.scale, 1))))
+        digits = 4 + math.floor(math.log10(min(max(abs(self.location) / self.scale, 1), 1e13)))
         return f"Normal({self.location:.{digits}g}, {self.scale:.4g})"
 
     def density(self, x: ArrayLike) -> Array:

@@ -17,9 +17,9 @@ from core.diagnostics.verdict import judge
 from core.errors import InputError
 from core.files.draws import write_draws
 from core.files.project import ENDING, Project, save_project
-from core.files.summary import summary_text
 from core.files.summary_file import write_summary
 from core.files.summary_json import summary_record, to_json
+from core.files.summary_text import summary_text
 from core.files.tables import write_rows
 from core.fit import Fit
 from core.model import Model

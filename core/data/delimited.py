@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from core import limits
 from core.data.numbers import is_number
 from core.data.reading import DELIMITERS
 from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank, is_comment
@@ -77,6 +78,15 @@ def find_delimiter(text: str, first_line: int = 1) -> str:
             found = [line.split(delimiter) for line in islice(_lines(text), HEAD_ROWS)][:-1]
         scores[delimiter] = _agreement([row for row in found if not is_comment(row)], delimiter)
     return max(scores, key=scores.__getitem__)
+
+
+def count_rows(text: str, delimiter: str, first_line: int, width: int) -> int:
+    """Roughly, without cutting them, so that a table past the limits is refused at once."""
+    if len(text) < 2 * limits.TABLE_ROWS:  # too short to matter
+        return 0
+    start = _offset(text, first_line)
+    lines = text.count("\n", start) - text.count("\n\n", start) - text.count("\n#", start)
+    return min(lines, text.count(delimiter, start) // (width - 1)) if width > 1 else lines
 
 
 def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) -> Iterator[Block]:

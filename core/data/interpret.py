@@ -104,6 +104,10 @@ def _as_numbers(
         return None
     mark, doubt = _choose_mark(name, cells, reading, layout, marks)
     values, odd_rows, codes, words = _plain_numbers(cells, mark)
+    decimal = mark if mark in cells and not doubt else numbers.mark_shown(cells)
+    if not words and not reading.missing:
+        is_text = not forced and _are_long_identifiers(cells, values)
+        return None if is_text else Column(name, values, None, False, decimal, doubt)
     meanings = _meanings(words, mark, reading)
     values[odd_rows] = np.array(meanings, dtype=np.float64)[codes]
     values[np.isin(values, _missing_numbers(reading, mark))] = np.nan
@@ -134,10 +138,9 @@ def _as_numbers(
         mostly_words = known < len(rows) and len(np.unique(values[~np.isnan(values)])) < len(strays)
         if not forced and (known == truths or mostly_words):
             return None
-        doubt = _stray_doubt(name, strays, rows)
+        doubt, decimal = _stray_doubt(name, strays, rows), numbers.mark_shown(cells)
     elif not forced and _are_long_identifiers(cells, values):
         return None
-    decimal = mark if mark in cells and not doubt else numbers.mark_shown(cells)
     return Column(name, values, None, bool(0 < truths == known), decimal, doubt)
 
 

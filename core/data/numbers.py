@@ -61,12 +61,19 @@ def mark_shown(cells: str) -> Mark | None:
     sample_end = cells.find("\0", _SAMPLE)
     for stretch in (cells[:sample_end], cells) if sample_end > 0 else (cells,):
         for count, match in enumerate(_TELLING.finditer(f"\0{stretch}\0")):
-            votes += (parse(match[1], ".") is not None) - (parse(match[1], ",") is not None)
+            votes += _vote(match[1])
             if count >= 20 and votes:
                 break
         if votes:
             return "." if votes > 0 else ","
     return None
+
+
+def _vote(cell: str) -> int:
+    """1 for a point and -1 for a comma, in a cell that cannot be thousands alone."""
+    if cell.replace(".", "", 1).isdecimal():
+        return 1
+    return (parse(cell, ".") is not None) - (parse(cell, ",") is not None)
 
 
 def first_two_way(cells: str) -> tuple[int, str] | None:

@@ -52,6 +52,7 @@ def _cut_file(path: Path, reading: Reading) -> Cut:
 def _cut_text(text: str, name: str, reading: Reading) -> Cut:
     delimiter, header = _find_layout(text, name, reading)
     width = len(header.names)
+    check_size(delimited.count_rows(text, delimiter, header.first_line, width), width, name)
     body = collect(delimited.blocks(text, delimiter, name, header.first_line, width), width, name)
     return Layout(delimiter=delimiter, header_row=header.line), header, body
 

@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["core.data", "core.files", "core.margin
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.errors import InputError
-from core.files.summary import summary_text
+from core.files.summary_text import summary_text
 from core.plots.kinds import kinds_for
 from core.plots.request import PlotRequest
 from core.running import resume_run

@@ -39,8 +39,10 @@ def has_ended(path: Path | str) -> bool:
 
 def read_cmdstan(path: Path) -> Fit:
     text, output = read_text(path), Output(path.name)
+    rows = text.count("\n") - text.count("\n#") - text.count("\n\n") - 2
     for start in range(0, len(text), _STRETCH):
         checkpoint()
+        check_size(rows, len(output.names), path.name)
         output.feed(text[start : start + _STRETCH])
     chain = output.chain()
     notes = []

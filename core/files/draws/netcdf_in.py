@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 import h5netcdf
@@ -25,6 +25,7 @@ _STATS = {name: name for name in STAN_STATS.values()} | {
     "depth": "tree_depth",
     "mean_tree_accept": "acceptance_rate",
 }
+_VALUES_AT_A_TIME = 2_000_000
 
 
 def read_netcdf(path: Path) -> Fit:
@@ -99,18 +100,36 @@ def _sampled(group: h5netcdf.Group) -> dict[str, h5netcdf.Variable]:
     }
 
 
-def _values(variable: h5netcdf.Variable) -> Array:
-    """By chain, draw and element."""
-    checkpoint()
-    values = np.asarray(variable[...], dtype=np.float64)
-    for name in {"_FillValue", "missing_value"} & set(variable.attrs):
-        values[np.isin(values, variable.attrs[name])] = np.nan
+def _own_dims(variable: h5netcdf.Variable) -> list[tuple[str, int]]:
+    pairs = zip(variable.dimensions, variable.shape, strict=True)
+    return [(dim, size) for dim, size in pairs if dim not in SAMPLE_DIMS]
+
+
+def _width(variable: h5netcdf.Variable) -> int:
+    return math.prod(size for _, size in _own_dims(variable))
+
+
+def _fill(values: Array, variable: h5netcdf.Variable) -> Array:
+    """By chain, draw and element; a stretch at a time, so that no second copy is made."""
+    dims, attributes = variable.dimensions, variable.attrs
+    axes = [dims.index(dim) for dim in SAMPLE_DIMS]
+    missing = [attributes[name] for name in ("_FillValue", "missing_value") if name in attributes]
+    step = 1 + _VALUES_AT_A_TIME // max(len(values) * values.shape[2], 1)
+    if variable.chunks:  # or a compressed chunk would be unpacked for each stretch
+        step += -step % variable.chunks[axes[1]]
+    for start in range(0, values.shape[1], step):
+        checkpoint()
+        draws = slice(start, start + step)
+        read = variable[tuple(draws if dim == "draw" else slice(None) for dim in dims)]
+        part = values[:, draws]
+        part[:] = np.moveaxis(read, axes, [0, 1]).reshape(part.shape)
+        for code in missing:
+            part[np.isin(part, code)] = np.nan
     if _is_packed(variable):
         with np.errstate(all="ignore"):
-            values *= variable.attrs.get("scale_factor", 1)
-            values += variable.attrs.get("add_offset", 0)
-    values = np.moveaxis(values, [variable.dimensions.index(dim) for dim in SAMPLE_DIMS], [0, 1])
-    return values.reshape(*values.shape[:2], math.prod(values.shape[2:]))
+            values *= attributes.get("scale_factor", 1)
+            values += attributes.get("add_offset", 0)
+    return values
 
 
 def _is_packed(variable: h5netcdf.Variable) -> bool:
@@ -118,29 +137,28 @@ def _is_packed(variable: h5netcdf.Variable) -> bool:
 
 
 def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Array]:
-    check_chain_count(group.dimensions["chain"].size, place)
-    quantities: list[Quantity] = []
-    blocks = []
-    for name, variable in _sampled(group).items():
-        dims = tuple(dim for dim in variable.dimensions if dim not in SAMPLE_DIMS)
-        size = math.prod(
-            n for dim, n in zip(variable.dimensions, variable.shape, strict=True) if dim in dims
+    chains, length = (group.dimensions[dim].size for dim in SAMPLE_DIMS)
+    check_chain_count(chains, place)
+    variables = _sampled(group)
+    width = sum(map(_width, variables.values()))
+    if width > limits.TABLE_COLUMNS:
+        raise Refusal(
+            f"The file has more than the limit of {limits.TABLE_COLUMNS:,} quantities.",
+            "Save fewer variables.",
+            place=place,
         )
-        if len(quantities) + size > limits.TABLE_COLUMNS:
-            raise Refusal(
-                f"The file has more than the limit of {limits.TABLE_COLUMNS:,} quantities.",
-                "Save fewer variables.",
-                place=place,
-            )
-        values = _values(variable)
+    draws, quantities = np.empty((chains, length, width)), list[Quantity]()
+    for name, variable in variables.items():
+        values = _fill(draws[:, :, len(quantities) :][:, :, : _width(variable)], variable)
+        dims = tuple(dim for dim, _ in _own_dims(variable))
         template = _template(name, variable, dims, values)
         labels = list(product(*(labels_of(group, dim) for dim in dims)))
-        present = np.ones(len(labels), dtype=bool)
         if "has_gaps" in variable.attrs:
-            present &= ~np.isnan(values).all(axis=(0, 1))
-        quantities += [replace(template, labels=labels[at]) for at in np.flatnonzero(present)]
-        blocks.append(values if present.all() else values[:, :, present])
-    return tuple(quantities), np.concatenate(blocks, axis=2)
+            present = ~np.isnan(values).all(axis=(0, 1))
+            labels = list(compress(labels, present))
+            values[:, :, : len(labels)] = values[:, :, present]
+        quantities += [replace(template, labels=each) for each in labels]
+    return tuple(quantities), draws[:, :, : len(quantities)]
 
 
 def _template(
@@ -148,8 +166,8 @@ def _template(
 ) -> Quantity:
     attributes = variable.attrs
     low, high = (float(bound) for bound in attributes.get("support", (-math.inf, math.inf)))
-    if (values < low).any() or (values > high).any():  # changed since it was written
-        low, high = -math.inf, math.inf
+    if "support" in attributes and (not low <= high or ((values < low) | (values > high)).any()):
+        low, high = -math.inf, math.inf  # changed since it was written
     is_whole = np.dtype(variable.dtype).kind != "f" and not _is_packed(variable)
     return Quantity(
         str(attributes.get("model_name", name)),
@@ -163,13 +181,13 @@ def _template(
 
 def _stats(group: h5netcdf.Group | None, draws: Array) -> dict[str, Array]:
     variables = _sampled(group) if group is not None else {}
-    stats = {
-        _STATS[name]: _values(variables[name]) for name in reversed(_STATS) if name in variables
-    }
+    sizes = dict(zip(SAMPLE_DIMS, draws.shape, strict=False))
     return {
-        name: values[:, :, 0]
-        for name, values in stats.items()
-        if values.shape == (*draws.shape[:2], 1)
+        _STATS[name]: _fill(np.empty((*draws.shape[:2], 1)), variable)[:, :, 0]
+        for name in reversed(_STATS)
+        if (variable := variables.get(name)) is not None
+        and _width(variable) == 1
+        and sizes.items() <= set(zip(variable.dimensions, variable.shape, strict=True))
     }
 
 

@@ -20,24 +20,34 @@ from core.fit import Array, Chain, Fit, Quantity
 _CHAIN_NAMES = (".chain", "chain__", "chain")
 _ITERATION_NAMES = (".iteration", "iter__", ".draw", "draw__")
 _COUNTER_NAMES = ("draw", "iteration", "iter", "sample", "state", "gen")  # unless a parameter's
-_NUMBERS_AT_A_TIME = 5_000
+_NUMBERS_AT_A_TIME = 50_000
+_AS_IN_R = {np.inf: b"Inf", -np.inf: b"-Inf"}
 
 
 def write_tidy(path: Path | str, fit: Fit) -> None:
     step = 1 + _NUMBERS_AT_A_TIME // (len(fit.names) + 3)
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(format_rows([".chain", ".iteration", ".draw", *fit.names], [], "csv"))
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        file.write(format_rows([".chain", ".iteration", ".draw", *fit.names], [], "csv").encode())
         before = 0
         for number, chain in enumerate(fit.chains, 1):
             for start in range(0, len(chain.draws), step):
                 checkpoint()
-                rows = enumerate(chain.draws[start : start + step].tolist(), start + 1)
-                text = "".join(
-                    f"{number},{iteration},{before + iteration},{','.join(map(repr, row))}\n"
-                    for iteration, row in rows
+                rows = enumerate(_spelled(chain.draws[start : start + step]), start + 1)
+                file.write(
+                    b"".join(b"%d,%d,%d,%b\n" % (number, at, before + at, row) for at, row in rows)
                 )
-                file.write(text.replace("nan", "NaN").replace("inf", "Inf"))  # as R spells them
             before += len(chain.draws)
+
+
+def _spelled(draws: Array) -> list[bytes]:
+    """Each row's shortest exact digits: a JSON writer finds them ten times as fast as `repr`."""
+    import orjson
+
+    draws = np.ascontiguousarray(draws)
+    text = orjson.dumps(draws, option=orjson.OPT_SERIALIZE_NUMPY)
+    if odd := draws[~np.isfinite(draws)].tolist():
+        text = text.replace(b"null", b"%b") % tuple(_AS_IN_R.get(each, b"NaN") for each in odd)
+    return text[2:-2].split(b"],[")
 
 
 def read_tidy(path: Path, reading: Reading) -> Fit:

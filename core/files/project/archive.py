@@ -105,7 +105,7 @@ def _check_size(text_bytes: int, array_bytes: int, place: str) -> None:
     ):
         if size > limit:
             raise Refusal(
-                f"{what} takes {size / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} MB.",
+                f"{what} takes more than the limit of {limit / 1e6:,.0f} MB.",
                 "Keep fewer fits in one project, or thin their draws.",
                 place=place,
             )

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from core.data.table import Table
 from core.errors import InputError
+from core.files.draws.combine import sound_stats
 from core.files.project.checks import Damaged, array, expect, floats, items, optional
 from core.fit import Array, Chain, Fit, Quantity, Record
 from core.settings import GridRange, Settings
@@ -125,6 +126,8 @@ class FitReader:
 
 
 def _quantity_from(record: Record) -> Quantity:
+    if not record["low"] <= record["high"]:
+        raise Damaged("a result in it has impossible bounds")
     return Quantity(
         expect(record["variable"], str),
         items(record["labels"], str),
@@ -148,4 +151,4 @@ def _chain_from(record: Record, width: int) -> Chain:
 
 
 def _stats_from(record: Record, draws: Array) -> dict[str, Array]:
-    return {name: array(values, "biuf", len(draws)) for name, values in record.items()}
+    return sound_stats({name: array(values, "biuf", len(draws)) for name, values in record.items()})

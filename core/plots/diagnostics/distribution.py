@@ -83,6 +83,7 @@ def distribution_panel(
 def histogram_of(ordered: Array, span: Range, worth: float, bounds: Range) -> tuple[Array, Array]:
     """Edges and densities. The edges are round numbers, so they hold still as draws arrive."""
     wanted = (span[1] - span[0]) / np.clip(2.6 * worth ** (1 / 3), 8, 70)
+    wanted = max(wanted, 4 * math.ulp(max(map(abs, span))), 1e-300)  # floats come no finer
     unit = 10.0 ** math.floor(math.log10(wanted))
     width = unit * min((1, 2, 2.5, 5, 10), key=lambda step: abs(math.log(step * unit / wanted)))
     steps = np.arange(math.floor(span[0] / width), math.floor(span[1] / width) + 2, dtype=float)

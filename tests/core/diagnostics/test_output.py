@@ -9,8 +9,9 @@ from core.diagnostics.findings import rhat_text
 from core.diagnostics.selection import Selection, select
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
-from core.files.summary import summary_table, summary_text
+from core.files.summary import summary_table
 from core.files.summary_json import summary_record, to_json
+from core.files.summary_text import summary_text
 from core.marginals import Beta, Normal
 from core.terminal import aligned
 from tests.core.diagnostics.chains import fit_of, oracle

@@ -10,8 +10,8 @@ from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.errors import Refusal
 from core.examples import example
-from core.files.summary import summary_text
 from core.files.summary_json import summary_record
+from core.files.summary_text import summary_text
 from core.language import build_model
 from core.plots.diagnostics.priors import prior_of
 from core.plots.figure import Bars, Line

@@ -20,8 +20,8 @@ from core.diagnostics.sampler import chain_figures
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.errors import InputError
-from core.files.summary import summary_text
 from core.files.summary_json import summary_record, to_json
+from core.files.summary_text import summary_text
 from core.marginals import Beta
 from tests.core.diagnostics.chains import ORACLE, autoregressive, fit_of, fit_of_block, oracle
 

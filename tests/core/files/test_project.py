@@ -21,6 +21,8 @@ from core.errors import InputError, Refusal
 from core.files.project import Project, open_project, save_project
 from core.fit import Chain, Fit, Quantity
 from core.language import build_model
+from core.marginals import Normal
+from core.plots.diagnostics.distribution import histogram_of
 from core.plots.kinds import kinds_for
 from core.plots.request import PlotRequest
 from core.running import fit_model
@@ -201,8 +203,9 @@ def fit_part(**parts):
         (first_column(npy([None, 1, 1])), "not a plain array"),
         (first_column(npy([0.0] * 3).replace(b"(3,), }     ", b"(999999,), }")), "size"),
         (fit_part(quantities=[]), "wrong type or size"),
+        (lambda d, _: d["fits"][0]["quantities"][0].update(low={"$float": "nan"}), "bounds"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_damaged_or_newer_project_is_named_with_the_cause(project, tmp_path, change, message):
     path = rewritten(project, tmp_path / "work.chainwatch", change, zipfile.ZIP_DEFLATED)
@@ -237,6 +240,20 @@ def test_draws_outlive_details_of_the_wrong_shape(project, tmp_path, engine, det
     back = reopened(Project(fit=replace(fit, details=fit.details | details)), tmp_path).fit
     assert back.model is None and not back.details and "no longer" in back.notes[-1]
     assert_array_equal(back.matrix(), fit.matrix())
+
+
+def test_a_count_of_divergences_that_is_none_is_left_out(project, tmp_path):
+    chain = replace(project.fit.chains[0], stats={"diverging": np.full(5, np.inf)})
+    back = reopened(Project(fit=replace(project.fit, chains=(chain,))), tmp_path).fit
+    assert not back.chains[0].stats and back.divergences == 0
+
+
+@pytest.mark.parametrize(("location", "scale"), [(2.0**63, 0.5), (1e308, 1e-9)])
+def test_a_spread_finer_than_floats_can_be_drawn(location, scale):
+    marginal = Normal(location, scale)
+    assert float(marginal.label.split("(")[1].split(",")[0]) == location
+    edges, _ = histogram_of(np.full(9, location), marginal.interval(0.9), 9, (-np.inf, np.inf))
+    assert edges[0] <= location <= edges[-1] and len(edges) > 1
 
 
 def test_a_cut_file_or_a_changed_byte_never_opens_as_something_else(project, tmp_path):
