@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from core.graph.nodes import LITERAL, Node, as_node, intern, is_data, literal, walk
 from core.graph.operations import add_all, multiply, negate, power, times
@@ -19,6 +20,8 @@ from core.graph.vectors import (
     scatter,
     total,
 )
+
+_MINUS_ONE = literal(-1)
 
 
 def gradient(output: Node, inputs: Sequence[Node]) -> list[Node]:
@@ -70,14 +73,16 @@ def _chain(adjoint: Node, partial: Node, masked: bool) -> Node:
     """
     if masked and partial.op is not LITERAL:
         return times(adjoint, partial)
-    scale, vectors = literal(1), literal(1)
+    if partial.number == 1:
+        return adjoint
+    scalars: list[Node] = []
+    vectors: list[Node] = []
     for factor in (adjoint, partial):
         if factor.op is negate:
-            scale, factor = -scale, factor.args[0]
+            scalars.append(_MINUS_ONE)
+            factor = factor.args[0]
         if factor.op is multiply and factor.args[0].dim is None and factor.dim:
-            scale, factor = scale * factor.args[0], factor.args[1]
-        if factor.dim is None:
-            scale = scale * factor
-        else:
-            vectors = vectors * factor
-    return scale * vectors
+            scalars.append(factor.args[0])
+            factor = factor.args[1]
+        (vectors if factor.dim else scalars).append(factor)
+    return reduce(multiply, [reduce(multiply, part) for part in (scalars, vectors) if part])

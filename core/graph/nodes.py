@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import ref
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,9 +43,11 @@ class Op:
     masks: bool = False  # an argument may have no effect, and then its NaNs must have none either
 
     def __call__(self, *operands: Node | float) -> Node:
-        args = tuple([a if isinstance(a, Node) else literal(a) for a in operands])
+        args: tuple[Any, ...] = operands
         dim, all_literal = None, True
         for arg in args:
+            if arg.__class__ is not Node:
+                return self(*map(as_node, operands))
             if arg.op is not LITERAL:
                 all_literal = False
                 if arg.dim is not None:
@@ -52,8 +55,7 @@ class Op:
                         raise ValueError(f"{self.name} mixes {dim.name} with {arg.dim.name}")
                     dim = arg.dim
         if all_literal and self.numpy:
-            with np.errstate(all="ignore"):
-                return literal(self.numpy(*[arg.value for arg in args]))
+            return _folded(self.numpy, args)
         # A simpler form must still run over the same Dim, or sums over it would change.
         if self.simplify and (simpler := self.simplify(*args)) is not None and simpler.dim is dim:
             return simpler
@@ -73,7 +75,17 @@ def _operator(name: str, *, swapped: bool = False) -> Callable[[Node, Node | flo
 class Node:
     """A scalar, or a vector over `dim`. `==` is identity; `equal` compares values."""
 
-    __slots__ = ("__weakref__", "_bounds", "_value", "args", "dim", "is_data", "name", "op")
+    __slots__ = (
+        "__weakref__",
+        "_bounds",
+        "_value",
+        "args",
+        "dim",
+        "is_data",
+        "name",
+        "number",
+        "op",
+    )
     __array_ufunc__ = None  # so that a NumPy scalar on the left defers to the operators here
 
     def __init__(self, op: Op, args: tuple[Node, ...], dim: Dim | None, value: Any = None) -> None:
@@ -81,6 +93,7 @@ class Node:
         self.args = args
         self.dim = dim
         self.name = ""
+        self.number: float | None = None  # a literal's
         self.is_data = op is not VARIABLE  # true if no variable lies beneath
         for arg in args:
             if not arg.is_data:
@@ -104,12 +117,9 @@ class Node:
         value: NDArray[Any] = self._value
         return value
 
-    def is_literal(self, number: float) -> bool:
-        return self.op is LITERAL and bool(self._value == number)
-
     def __repr__(self) -> str:
         if self.op is LITERAL:
-            return repr(float(self._value))
+            return repr(self.number)
         return f"<{self.name or self.op.name}{f' over {self.dim.name}' if self.dim else ''}>"
 
     def __neg__(self) -> Node:
@@ -124,15 +134,18 @@ class Node:
     __le__, __ge__ = _operator("less_equal"), _operator("less_equal", swapped=True)
 
 
-_interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+# Not a WeakValueDictionary, whose methods are in Python and took a third of making a node.
+_interned: dict[tuple[Any, ...], ref[Node]] = {}
 
 
 def intern(op: Op, args: tuple[Node, ...], dim: Dim | None) -> Node:
     # Ids, not the nodes: a key that held its arguments would free a long chain by recursion.
     key = (op, dim, *map(id, args))
-    node = _interned.get(key)
+    known = _interned.get(key)
+    node = known and known()
     if node is None:
-        node = _interned[key] = Node(op, args, dim)
+        node = Node(op, args, dim)
+        _interned[key] = ref(node, partial(_interned.pop, key))
     return node
 
 
@@ -143,11 +156,19 @@ def literal(number: float) -> Node:
 
 @lru_cache(maxsize=4096)
 def _literal(number: float) -> Node:
-    return Node(LITERAL, (), None, np.float64(number))
+    node = Node(LITERAL, (), None, np.float64(number))
+    node.number, node._bounds = number, (number, number) if number == number else ANYWHERE
+    return node
+
+
+@lru_cache(maxsize=4096)
+def _folded(function: Callable[..., Any], args: tuple[Node, ...]) -> Node:
+    with np.errstate(all="ignore"):
+        return literal(function(*[arg.value for arg in args]))
 
 
 def as_node(operand: Node | float) -> Node:
-    return operand if isinstance(operand, Node) else literal(operand)
+    return operand if isinstance(operand, Node) else _literal(float(operand))
 
 
 def data(values: ArrayLike, dim: Dim | None = None) -> Node:
@@ -188,8 +209,7 @@ def walk(roots: Iterable[Node], stop: Callable[[Node], bool] | None = None) -> l
     return order
 
 
-def is_data(node: Node) -> bool:
-    return node.is_data
+is_data: Callable[[Node], bool] = attrgetter("is_data")
 
 
 def variables(roots: Iterable[Node]) -> list[Node]:

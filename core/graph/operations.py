@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -35,14 +36,14 @@ def _decided(condition: Node) -> bool | None:
 
 
 def _simplify_add(a: Node, b: Node) -> Node | None:
-    if a.is_literal(0) or b.is_literal(0):
-        return b if a.is_literal(0) else a
+    if a.number == 0 or b.number == 0:
+        return b if a.number == 0 else a
     return a - b.args[0] if b.op is negate else None
 
 
 def _simplify_subtract(a: Node, b: Node) -> Node | None:
-    if a.is_literal(0) or b.is_literal(0):
-        return -b if a.is_literal(0) else a
+    if a.number == 0 or b.number == 0:
+        return -b if a.number == 0 else a
     return a + b.args[0] if b.op is negate else None
 
 
@@ -51,8 +52,8 @@ def _simplify_multiply(a: Node, b: Node) -> Node | None:
         a, b = b, a
     if a.op is not LITERAL:
         return None
-    if a.is_literal(1) or a.is_literal(-1):
-        return b if a.is_literal(1) else -b
+    if a.number in (1, -1):
+        return b if a.number == 1 else -b
     if b.op is multiply and b.args[0].op is LITERAL:
         return (a * b.args[0]) * b.args[1]
     return None
@@ -140,7 +141,7 @@ subtract: Op = Op("subtract", np.subtract, lambda r, a, b: (1, -1), "fsub", inte
 multiply: Op = Op("multiply", np.multiply, lambda r, a, b: (b, a), "fmul", intervals.multiply,
                   _simplify_multiply)
 divide: Op = Op("divide", np.divide, lambda r, a, b: (1 / b, -(r * (1 / b))), "fdiv",
-                intervals.divide, lambda a, b: a if b.is_literal(1) else None)
+                intervals.divide, lambda a, b: a if b.number == 1 else None)
 negate: Op = Op("negate", np.negative, lambda r, x: (-1,), "fneg", intervals.negate,
                 lambda x: x.args[0] if x.op is negate else None)
 square: Op = Op("square", np.square, lambda r, x: (2 * x,), lambda x: x * x, intervals.square)
@@ -278,4 +279,4 @@ def logical_or(a: Node, b: Node) -> Node:
 
 
 def add_all(terms: list[Node]) -> Node:
-    return sum(terms, literal(0))
+    return reduce(add, terms) if terms else literal(0)

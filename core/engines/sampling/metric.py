@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from core.fit import Array
-from core.graph.machine.memory import padded
+from core.graph.machine.memory import aligned_zeros, padded
 
 _FLATTEST = 1e-14  # an eigenvalue below this share of the largest is rounding error
 _IN_CACHE = 8192  # numbers in the directions; beyond this each pass is slower
@@ -84,16 +84,17 @@ class Metric:
     def packed(self) -> tuple[Array, int]:
         """The map and its transpose as the kernels' `transform` reads them, and the rank."""
         rank, size = self.directions.shape
-        if 2 * rank >= size:
-            rows = self.colour(np.eye(size))
-            both = np.zeros((2, size, padded(size)))
-            both[0, :, :size], both[1, :, :size] = rows, rows.T
-            return both.reshape(2, -1), -1
-        both = np.zeros((2, 1 + 2 * rank, padded(size)))
-        both[:, 0, :size] = self.outer * self.inner
+        dense = 2 * rank >= size
+        count = 2 * size if dense else 1 + 4 * -(-rank // 2)
+        packed = aligned_zeros(count * padded(size))
+        rows = packed.reshape(count, -1)[:, :size]
+        if dense:
+            rows[:size] = self.colour(np.eye(size))
+            rows[size:] = rows[:size].T
+            return packed, -1
+        rows[0] = self.outer * self.inner
         if rank:
-            readers = self.directions * self.inner
-            writers = self.directions * self.outer * (self.stretches - 1)[:, None]
-            both[0, 1::2, :size] = both[1, 2::2, :size] = readers
-            both[0, 2::2, :size] = both[1, 1::2, :size] = writers
-        return both.reshape(2, -1), rank
+            readers = 1 + np.arange(rank) // 2 * 4 + np.arange(rank) % 2
+            rows[readers] = self.directions * self.inner
+            rows[readers + 2] = self.directions * self.outer * (self.stretches - 1)[:, None]
+        return packed, rank

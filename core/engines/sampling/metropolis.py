@@ -78,7 +78,7 @@ class MetropolisRun(ChainRun):
         target = self.target
         move = np.empty((3, target.result_count + 1)) if record else _NO_ROWS
         advance(
-            walker.rng, walker.handle.addresses, self.crew.stop, walker.point, walker.stepper,
+            walker.dice, walker.handle.addresses, self.crew.stop, walker.point, walker.stepper,
             *walker.metric.packed, target.size, target.compiled.output_size, target.report_at,
             thin, draws, stats, visited, self._limits, move,
         )  # fmt: skip

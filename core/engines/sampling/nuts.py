@@ -59,7 +59,7 @@ class NutsRun(ChainRun):
         target, depth = self.target, self.settings.max_depth
         path = np.empty((2**depth, target.result_count + 1)) if record else _NO_ROWS
         chosen = advance(
-            walker.rng, walker.handle.addresses, self.crew.stop, walker.point, walker.stepper,
+            walker.dice, walker.handle.addresses, self.crew.stop, walker.point, walker.stepper,
             *walker.metric.packed, target.size, target.compiled.output_size, walker.matched,
             depth, thin, draws, stats, visited, path,
         )  # fmt: skip

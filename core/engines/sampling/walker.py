@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 from typing import Any
 
 import numpy as np
+from numpy.random import _generator
 
 from core.engines.sampling import layout
 from core.engines.sampling.metric import Metric
 from core.engines.sampling.target import Handle, Target
 from core.fit import Array, Chain, Record
+
+# NumPy's C interface. Handing numba a Generator takes as long as a hundred draws of a small model.
+_RANDOM = ctypes.CDLL(_generator.__file__)
+_UNIFORM, _NORMALS = (
+    ctypes.cast(_RANDOM[f"random_standard_{name}"], ctypes.c_void_p).value
+    for name in ("uniform", "normal_fill")
+)
 
 
 class Log:
@@ -68,6 +77,7 @@ class Walker:
     ) -> None:
         self.handle = Handle(target)
         self.rng, self.point, self.metric = rng, point, metric
+        self.dice = (rng.bit_generator.ctypes.bit_generator.value, _UNIFORM, _NORMALS)
         self.team = team  # chains that began at one peak adapt together
         self.stepper = np.zeros(layout.TARGET + 1)
         self.matched = False  # whether NUTS's leapfrog is matched to a Normal

@@ -16,10 +16,10 @@ from core.engines.sampling.kernels.lanes import (
     DENSITY,
     INTEGERS,
     ROW,
-    ROWS,
     Density,
     Pointer,
     add_scaled,
+    aligned,
     at,
     call,
     copy,
@@ -56,7 +56,7 @@ def _measure(
 
 
 @kernel(
-    types.float64, DENSITY, INTEGERS, ROW, ROW, ROWS, types.int64, types.int64, types.int64,
+    types.float64, DENSITY, INTEGERS, ROW, ROW, ROW, types.int64, types.int64, types.int64,
     types.int64, types.float64,
 )  # fmt: skip
 def climb(
@@ -73,8 +73,10 @@ def climb(
 ) -> float:
     """Move `position` uphill until steps gain under `tolerance`, and return its log density."""
     width, point_size = whole(size), whole(len(position)) + LANES
-    room = np.zeros(3 * point_size + (4 + 2 * _MEMORY) * width + 2 * (_MEMORY + out_size + LANES))
-    point = pointer_to(room)
+    room = np.zeros(
+        3 * point_size + (4 + 2 * _MEMORY) * width + 2 * (_MEMORY + out_size) + 3 * LANES
+    )
+    point = aligned(room)
     trial = at(point, point_size)
     spare = at(trial, point_size)
     slope = at(spare, point_size)
@@ -87,13 +89,12 @@ def climb(
     shares = at(curvatures, _MEMORY)
     out = at(shares, _MEMORY)
     other = at(out, out_size + LANES)
-    forward = pointer_to(metric)
-    backward = at(forward, metric.shape[1])
+    packed = pointer_to(metric)
 
     for i in range(len(position)):
         point[i] = trial[i] = spare[i] = position[i]
     _measure(density, point, jitter, spare, out, other)
-    transform(backward, rank, size, out, slope)
+    transform(packed, rank, size, out, slope, True)
     height, steepness = out[size], dot(slope, slope, width)
     if not (math.isfinite(height) and math.isfinite(steepness)):
         return -math.inf
@@ -112,7 +113,7 @@ def climb(
             slot = k % _MEMORY
             share = dot(at(changes, slot * width), direction, width) / curvatures[slot]
             add_scaled(direction, shares[slot] - share, at(moves, slot * width), width)
-        transform(forward, rank, size, direction, stride)
+        transform(packed, rank, size, direction, stride, False)
         promise = dot(slope, direction, width)
         if not promise > 1e-6 * tolerance:
             break
@@ -124,7 +125,7 @@ def climb(
             copy(point, trial, width)
             add_scaled(trial, length, stride, width)
             _measure(density, trial, jitter, spare, out, other)
-            transform(backward, rank, size, out, trial_slope)
+            transform(packed, rank, size, out, trial_slope, True)
             onward = dot(trial_slope, direction, width)
             rose = height + _ENOUGH_GAIN * length * promise <= out[size] < math.inf
             if pointer_to(stop)[0]:
@@ -154,7 +155,6 @@ def climb(
 
     for i in range(size):
         position[i] = point[i]
-    room[0] = (
-        0.0  # numba would otherwise free it after its last mention, with pointers still in use
-    )
+    # numba would otherwise free it after its last mention, with pointers still in use.
+    room[0] = 0.0
     return height

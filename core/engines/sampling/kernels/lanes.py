@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.caching import FunctionCache
@@ -27,9 +28,9 @@ from core.graph.machine.assembly import LANES
 
 Pointer: TypeAlias = Any
 Density: TypeAlias = tuple[int, int, int]  # the addresses of its code, its slots and its scratch
+Dice: TypeAlias = tuple[int, int, int]  # the addresses of a generator, and of its two functions
 
-DENSITY = types.UniTuple(types.int64, 3)
-GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+DENSITY = DICE = types.UniTuple(types.int64, 3)
 ROW, ROWS, INTEGERS = types.float64[::1], types.float64[:, ::1], types.int64[::1]
 _POINTER = types.CPointer(types.float64)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -163,6 +164,33 @@ def call(typer: Any, density: Any, point: Any, out: Any) -> Any:
     return _instruction(types.int64(DENSITY, _POINTER, _POINTER), write)
 
 
+@intrinsic
+def uniform(typer: Any, dice: Any) -> Any:
+    def write(builder: Any, dice: Any) -> Any:
+        state, code = (builder.extract_value(dice, k) for k in (0, 1))
+        kind = ir.FunctionType(ir.DoubleType(), [state.type])
+        return builder.call(builder.inttoptr(code, kind.as_pointer()), [state])
+
+    return _instruction(types.float64(DICE), write)
+
+
+@intrinsic
+def fill_normals(typer: Any, dice: Any, count: Any, target: Any) -> Any:
+    def write(builder: Any, dice: Any, count: Any, target: Any) -> Any:
+        state, code = (builder.extract_value(dice, k) for k in (0, 2))
+        kind = ir.FunctionType(ir.VoidType(), [state.type, count.type, target.type])
+        builder.call(builder.inttoptr(code, kind.as_pointer()), [state, count, target])
+        return count
+
+    return _instruction(types.int64(DICE, types.int64, _POINTER), write)
+
+
+@inlined
+def aligned(room: Any) -> Pointer:
+    """The first place in an array where a vector lies within one line of the cache."""
+    return at(pointer_to(room), -np.int64(room.ctypes.data) // 8 % LANES)
+
+
 @inlined
 def whole(size: int) -> int:
     return (size + LANES - 1) // LANES * LANES
@@ -190,30 +218,50 @@ def dot(a: Pointer, b: Pointer, width: int) -> float:
 
 
 @inlined
-def transform(matrix: Pointer, rank: int, size: int, source: Pointer, target: Pointer) -> None:
+def add(a: Pointer, b: Pointer, target: Pointer, width: int) -> None:
+    for i in range(0, width, LANES):
+        store(target, i, load(a, i) + load(b, i))
+
+
+@inlined
+def transform(
+    metric: Pointer, rank: int, size: int, source: Pointer, target: Pointer, transposed: bool
+) -> None:
     """Multiply by a metric's factor, packed by `Metric`. A negative rank means a dense one."""
     width = whole(size)
     if rank < 0:
-        start = 0
-        while start + 4 * LANES <= width:  # four sums at once, so that none waits on itself
-            a = b = c = d = splat(0.0)
-            for j in range(size):
-                factor, row = splat(source[j]), at(matrix, j * width + start)
-                a, b = a + factor * load(row, 0), b + factor * load(row, LANES)
-                c, d = c + factor * load(row, 2 * LANES), d + factor * load(row, 3 * LANES)
-            store(target, start, a)
-            store(target, start + LANES, b)
-            store(target, start + 2 * LANES, c)
-            store(target, start + 3 * LANES, d)
-            start += 4 * LANES
-        for i in range(start, width, LANES):
-            running = splat(0.0)
-            for j in range(size):
-                running = running + splat(source[j]) * load(matrix, j * width + i)
-            store(target, i, running)
+        _multiply(at(metric, size * width * transposed), size, source, target)
         return
     for i in range(0, width, LANES):
-        store(target, i, load(matrix, i) * load(source, i))
-    for k in range(rank):
-        reader = at(matrix, (1 + 2 * k) * width)
-        add_scaled(target, dot(reader, source, width), at(reader, width), width)
+        store(target, i, load(metric, i) * load(source, i))
+    for k in range(0, rank, 2):  # two directions a pass; an odd one has a partner of zeros
+        reader = at(metric, (1 + 2 * k + 2 * transposed) * width)
+        writer = at(metric, (3 + 2 * k - 2 * transposed) * width)
+        a = b = c = d = splat(0.0)
+        for i in range(0, width, LANES):
+            x = load(source, i)
+            a, b, c, d = b, a + x * load(reader, i), d, c + x * load(reader, width + i)
+        a, c = splat(across(a + b)), splat(across(c + d))
+        for i in range(0, width, LANES):
+            store(target, i, load(target, i) + a * load(writer, i) + c * load(writer, width + i))
+
+
+@inlined
+def _multiply(matrix: Pointer, size: int, source: Pointer, target: Pointer) -> None:
+    width, start = whole(size), 0
+    while start + 4 * LANES <= width:  # four sums at once, so that none waits on itself
+        a = b = c = d = splat(0.0)
+        for j in range(size):
+            factor, row = splat(source[j]), at(matrix, j * width + start)
+            a, b = a + factor * load(row, 0), b + factor * load(row, LANES)
+            c, d = c + factor * load(row, 2 * LANES), d + factor * load(row, 3 * LANES)
+        store(target, start, a)
+        store(target, start + LANES, b)
+        store(target, start + 2 * LANES, c)
+        store(target, start + 3 * LANES, d)
+        start += 4 * LANES
+    for i in range(start, width, LANES):
+        even = odd = splat(0.0)
+        for j in range(size):
+            even, odd = odd, even + splat(source[j]) * load(matrix, j * width + i)
+        store(target, i, even + odd)

@@ -11,19 +11,23 @@ from numpy.typing import NDArray
 from core.engines.sampling import layout
 from core.engines.sampling.kernels.lanes import (
     DENSITY,
-    GENERATOR,
+    DICE,
     INTEGERS,
     ROW,
     ROWS,
     Density,
+    Dice,
     add_scaled,
+    aligned,
     at,
     call,
     copy,
+    fill_normals,
     inlined,
     kernel,
     pointer_to,
     transform,
+    uniform,
     whole,
 )
 from core.engines.sampling.kernels.step_size import LOG_LIMIT, adapt
@@ -42,11 +46,11 @@ def _reflected(x: float, low: float, high: float) -> float:
 
 
 @kernel(
-    types.void, GENERATOR, DENSITY, INTEGERS, ROW, ROW, ROWS, types.int64, types.int64,
+    types.void, DICE, DENSITY, INTEGERS, ROW, ROW, ROW, types.int64, types.int64,
     types.int64, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS, ROWS,
 )  # fmt: skip
 def advance(
-    rng: np.random.Generator,
+    dice: Dice,
     density: Density,
     stop: NDArray[np.int64],
     position: Array,
@@ -70,14 +74,14 @@ def advance(
     """
     results, width = draws.shape[1], whole(size)
     point_size, reported = whole(len(position)) + LANES, whole(out_size) + LANES
-    room = np.zeros(2 * point_size + 2 * width + 2 * reported)
-    point = pointer_to(room)
+    room = np.zeros(2 * point_size + 2 * width + 2 * reported + LANES)
+    point = aligned(room)
     proposal = at(point, point_size)
     noise = at(proposal, point_size)
     jump = at(noise, width)
     out = at(jump, width)
     proposed_out = at(out, reported)
-    stepper, stopped = pointer_to(stepper_state), pointer_to(stop)
+    packed, stepper, stopped = pointer_to(metric), pointer_to(stepper_state), pointer_to(stop)
 
     for i in range(len(position)):
         point[i] = proposal[i] = position[i]
@@ -89,9 +93,8 @@ def advance(
         for _ in range(thin):
             if stopped[0]:
                 return
-            for i in range(size):
-                noise[i] = rng.standard_normal()
-            transform(pointer_to(metric), rank, size, noise, jump)
+            fill_normals(dice, size, noise)
+            transform(packed, rank, size, noise, jump, False)
             copy(point, proposal, width)
             add_scaled(proposal, step, jump, width)
             if len(limits):
@@ -100,14 +103,14 @@ def advance(
             call(density, proposal, proposed_out)
             change = proposed_out[report_at] - out[report_at]
             ratio = math.exp(change) if math.isfinite(change) else 0.0
-            uniform = rng.random()
+            chance = uniform(dice)
             if len(move):
                 for i in range(results + 1):
                     move[0, i], move[1, i] = out[report_at + i], proposed_out[report_at + i]
-                move[2, 0] = uniform
+                move[2, 0] = chance
                 for i in range(size):
                     move[2, i + 1] = point[i] + step * jump[i]
-            if uniform < ratio:
+            if chance < ratio:
                 accepted += 1
                 point, proposal, out, proposed_out = proposal, point, proposed_out, out
             stats[draw, layout.STEP_SIZE] = step
@@ -125,6 +128,5 @@ def advance(
 
     for i in range(size):
         position[i] = point[i]
-    room[0] = (
-        0.0  # numba would otherwise free it after its last mention, with pointers still in use
-    )
+    # numba would otherwise free it after its last mention, with pointers still in use.
+    room[0] = 0.0

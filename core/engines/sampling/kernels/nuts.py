@@ -20,18 +20,22 @@ from numpy.typing import NDArray
 from core.engines.sampling import layout
 from core.engines.sampling.kernels.lanes import (
     DENSITY,
-    GENERATOR,
+    DICE,
     INTEGERS,
     ROW,
     ROWS,
     Density,
+    Dice,
     Pointer,
     across,
+    add,
     add_scaled,
+    aligned,
     at,
     call,
     copy,
     dot,
+    fill_normals,
     inlined,
     kernel,
     load,
@@ -39,6 +43,7 @@ from core.engines.sampling.kernels.lanes import (
     splat,
     store,
     transform,
+    uniform,
     whole,
 )
 from core.engines.sampling.kernels.step_size import LOG_LIMIT, adapt
@@ -70,6 +75,17 @@ def _turns(
 
 
 @inlined
+def _kick(momentum: Pointer, length: float, slope: Pointer, width: int) -> float:
+    """Returns the kinetic energy afterwards."""
+    scale, even, odd = splat(length), splat(0.0), splat(0.0)
+    for i in range(0, width, LANES):
+        kicked = load(momentum, i) + scale * load(slope, i)
+        store(momentum, i, kicked)
+        even, odd = odd, even + kicked * kicked
+    return float(0.5 * across(even + odd))
+
+
+@inlined
 def _keep(
     state: Pointer, point: Pointer, slope: Pointer, report: Pointer, width: int, reported: int
 ) -> None:
@@ -87,11 +103,11 @@ def _note(path: Pointer, row: int, doubling: int, report: Pointer, results: int)
 
 
 @kernel(
-    types.int64, GENERATOR, DENSITY, INTEGERS, ROW, ROW, ROWS, types.int64, types.int64,
+    types.int64, DICE, DENSITY, INTEGERS, ROW, ROW, ROW, types.int64, types.int64,
     types.int64, types.boolean, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS,
 )  # fmt: skip
 def advance(
-    rng: np.random.Generator,
+    dice: Dice,
     density: Density,
     stop: NDArray[np.int64],
     position: Array,
@@ -118,27 +134,27 @@ def advance(
     reported, edge_size = whole(results + 1), whole(len(position)) + 2 * width
     state_size = 2 * width + reported
     room = np.zeros(
-        2 * edge_size + 2 * state_size + (3 * max_depth + 5) * width + out_size + 2 * LANES
+        2 * edge_size + 2 * state_size + (3 * max_depth + 5) * width + out_size + 3 * LANES
     )
-    left = pointer_to(room)  # an edge: whitened gradient, momentum, point
+    left = aligned(room)  # an edge: whitened gradient, momentum, point
     right = at(left, edge_size)
     chosen = at(right, edge_size)
     candidate = at(chosen, state_size)
     velocity = at(candidate, state_size)
     merged = at(velocity, width)
     tree = at(merged, width)  # the momenta at its far and near ends, and their sum
+    tree_sum = at(tree, 2 * width)
     subtrees = at(tree, 3 * width)  # the same for the one waiting at each height
     out = at(subtrees, 3 * max_depth * width)
     report = at(out, size)
-    forward = pointer_to(metric)
-    backward = at(forward, metric.shape[1])
+    packed = pointer_to(metric)
     stepper, path, stopped = pointer_to(stepper_state), pointer_to(trajectory), pointer_to(stop)
     recording = len(trajectory) > 0
 
     for i in range(len(position)):
         left[2 * width + i] = right[2 * width + i] = position[i]
     call(density, at(left, 2 * width), out)
-    transform(backward, rank, size, out, left)
+    transform(packed, rank, size, out, left, True)
     _keep(chosen, at(left, 2 * width), left, report, width, reported)
     longest = math.log(_LONGEST_MATCHED) if matched else LOG_LIMIT
     chosen_row = 0
@@ -148,9 +164,8 @@ def advance(
         for _ in range(thin):
             step = math.exp(min(stepper[layout.LOG_STEP], longest))
             factor = math.sqrt(1 - step * step / 4) if matched else 1.0
-            momentum = at(tree, 2 * width)
-            for i in range(size):
-                momentum[i] = rng.standard_normal()
+            momentum = tree_sum
+            fill_normals(dice, size, momentum)
             for i in range(size, width):
                 momentum[i] = 0.0
             for edge in (left, right):
@@ -165,61 +180,66 @@ def advance(
             ended = False
 
             while depth < max_depth and not ended:
-                onward = rng.random() < 0.5
+                onward = uniform(dice) < 0.5
                 slope, far = (right, left) if onward else (left, right)
                 momentum, point = at(slope, width), at(slope, 2 * width)
                 signed_step = step if onward else -step
                 drift, kick = signed_step * factor, 0.5 * signed_step / factor
-                copy(at(far, width), tree, width)
-                copy(momentum, at(tree, width), width)
+                if depth:
+                    copy(at(far, width), tree, width)
+                    copy(momentum, at(tree, width), width)
                 weight, candidate_energy, candidate_row = 0.0, 0.0, 0
                 first = summed = momentum
                 leaves = 1 << depth
                 for leaf in range(leaves):
                     add_scaled(momentum, kick, slope, width)
-                    transform(forward, rank, size, momentum, velocity)
+                    transform(packed, rank, size, momentum, velocity, False)
                     add_scaled(point, drift, velocity, width)
                     call(density, point, out)
-                    transform(backward, rank, size, out, slope)
-                    add_scaled(momentum, kick, slope, width)
+                    transform(packed, rank, size, out, slope, True)
+                    leaf_energy = _kick(momentum, kick, slope, width) - report[0]
                     steps += 1
                     if stopped[0]:
                         return 0
                     if recording:
                         _note(path, steps, depth + 1 if onward else -depth - 1, report, results)
-                    leaf_energy = 0.5 * dot(momentum, momentum, width) - report[0]
                     if not -math.inf < leaf_energy - start_energy < _DIVERGENT:
                         any_diverged = ended = True
                         break
                     leaf_weight = math.exp(min(start_energy - leaf_energy, _MOST_GAIN))
                     acceptance += min(leaf_weight, 1.0)
                     weight += leaf_weight
-                    if leaf == 0 or rng.random() * weight < leaf_weight:
+                    if leaf == 0 or uniform(dice) * weight < leaf_weight:
                         _keep(candidate, point, slope, report, width, reported)
                         candidate_energy, candidate_row = leaf_energy, steps
                     # Each trailing 1 in the leaf's number completes a subtree.
                     first = summed = momentum
                     waiting, pending = subtrees, leaf
                     while pending & 1 and not ended:
-                        turned = _turns(waiting, first, momentum, summed, merged, width)
-                        ended = turned and pending != leaf
+                        if pending == leaf:
+                            add(waiting, momentum, merged, width)
+                        else:
+                            ended = _turns(waiting, first, momentum, summed, merged, width)
                         first, summed = waiting, merged
                         waiting, pending = at(waiting, 3 * width), pending >> 1
                     if ended:
                         break
                     if leaf + 1 < leaves:
                         copy(first, waiting, width)
+                    if leaf + 1 < leaves and leaf & 1:  # a lone leaf is its own end and sum
                         copy(momentum, at(waiting, width), width)
                         copy(summed, at(waiting, 2 * width), width)
                 if not ended:
                     depth += 1
                     # Favouring the newer half moves the chain further.
-                    if weight >= tree_weight or rng.random() * tree_weight < weight:
+                    if weight >= tree_weight or uniform(dice) * tree_weight < weight:
                         chosen, candidate = candidate, chosen
                         energy, chosen_row = candidate_energy, candidate_row
                     tree_weight += weight
-                    turned = _turns(tree, first, momentum, summed, at(tree, 2 * width), width)
-                    ended = turned and depth > 1
+                    if depth == 1:
+                        add(tree_sum, momentum, tree_sum, width)
+                    else:
+                        ended = _turns(tree, first, momentum, summed, tree_sum, width)
 
             if not ended:
                 chosen_row = -chosen_row - 1
@@ -240,7 +260,6 @@ def advance(
 
     for i in range(size):
         position[i] = chosen[i]
-    room[0] = (
-        0.0  # numba would otherwise free it after its last mention, with pointers still in use
-    )
+    # numba would otherwise free it after its last mention, with pointers still in use.
+    room[0] = 0.0
     return chosen_row
