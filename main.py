@@ -16,7 +16,7 @@ for _library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THRE
     os.environ.setdefault(_library, "1")
 
 # Loading the libraries makes many objects and no garbage, so Python's usual sweeps only slow it.
-gc.set_threshold(100_000)
+gc.set_threshold(500_000)
 
 MISTAKE = 2
 INTERRUPTED = 130

@@ -98,7 +98,7 @@ class _Theme(QObject):
             return
         self.restyling.cancel()
         self.restyling.deleteLater()
-        self.restyling = Steps(self._restyle(), self)
+        self.restyling = Steps(self._restyle(self._app.allWidgets()), self)
         self.restyling.start()
         # The windows keep their old picture until all that they show has changed.
         self._held += [each for each in self._app.topLevelWidgets() if each.isVisible()]
@@ -111,8 +111,8 @@ class _Theme(QObject):
         self._app.style().polish(self._app)
         self._app.setPalette(palette)
 
-    def _restyle(self) -> Iterator[None]:
-        widgets = sorted(self._app.allWidgets(), key=_depth)
+    def _restyle(self, widgets: list[QWidget]) -> Iterator[None]:
+        widgets = sorted(filter(isValid, widgets), key=_depth)
         hidden = [widget for widget in widgets if not widget.isVisible()]
         yield from _repolish([widget for widget in widgets if widget.isVisible()])
         for window in filter(isValid, self._held):
