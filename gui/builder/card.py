@@ -29,8 +29,8 @@ from gui.builder.belief_form import BeliefForm
 from gui.builder.card_plot import CardPlot
 from gui.builder.fields import FieldRow, NameBox
 from gui.builder.hand import Hand
-from gui.builder.menus import add_action
 from gui.builder.picker import Picker
+from gui.menus import add_words
 from gui.widgets import Message, label, plain_tooltip
 
 _ROLES = {
@@ -285,27 +285,27 @@ class VariableCard(widgets.Card):
         table = self._hand.document.table
         menu.clear()
         if field is None or key == VALUE or not field.is_scalar:
-            add_action(menu, "Edit in the Model Text", self._reveal)
+            add_words(menu, "Edit in the Model Text", self._reveal)
             return
         number = laws.fixed_argument(self.card, field, table)
-        add_action(menu, "A Number", partial(self._enter, key, number), field.number is None)
+        add_words(menu, "A Number", partial(self._enter, key, number), field.number is None)
         free = partial(laws.free_argument, table=table)
-        add_action(menu, "A New Parameter", partial(self._edit_field, key, free))
+        add_words(menu, "A New Parameter", partial(self._edit_field, key, free))
         others = [name for name in deck.variables if name not in deck.columns]
         for names in (others, deck.columns):
             menu.addSeparator()
             for name in [name for name in names if name not in self.card.names][:_MOST_IN_MENU]:
-                add_action(menu, name, partial(self._enter, key, spell_name(name)))
+                add_words(menu, name, partial(self._enter, key, spell_name(name)))
 
     def _open_menu(self) -> None:
         card, menu = self.card, self.menu
         menu.clear()
         if card.role == "data" and card.law is None:
-            add_action(menu, _OBSERVE, self._pick_law)
+            add_words(menu, _OBSERVE, self._pick_law)
         for name in () if card.is_column else card.names[:_MOST_IN_MENU]:
-            add_action(menu, f"Rename {name}", partial(self.name.begin, name))
-        add_action(menu, "Show in the Model Text", self._reveal)
-        add_action(menu, "Remove", partial(self._edit, edits.remove))
+            add_words(menu, f"Rename {name}", partial(self.name.begin, name))
+        add_words(menu, "Show in the Model Text", self._reveal)
+        add_words(menu, "Remove", partial(self._edit, edits.remove))
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _reveal(self) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from core.examples import examples
-from gui.builder.menus import add_action
+from gui.menus import add_words
 
 
 def examples_menu(parent: QWidget, open_example: Callable[[str], object]) -> QMenu:
@@ -17,7 +17,7 @@ def examples_menu(parent: QWidget, open_example: Callable[[str], object]) -> QMe
     for example in examples().values():
         if example.topic not in shelves:
             shelves[example.topic] = menu.addMenu(example.topic)
-        action = add_action(
+        action = add_words(
             shelves[example.topic], example.title, partial(open_example, example.name)
         )
         action.setStatusTip(example.sentence)

@@ -15,9 +15,9 @@ from core.errors import Edit, InputError
 from gui.builder.card_list import CardList
 from gui.builder.hand import Hand
 from gui.builder.live import LivePosterior
-from gui.builder.menus import add_action
 from gui.builder.sentences import sentence_for
 from gui.document import Document
+from gui.menus import add_words
 from gui.widgets import ElidedLabel, Light, Message, heading, label
 
 _ADDITIONS: dict[edits.Addition, str] = {
@@ -150,14 +150,14 @@ class Variables(QWidget):
         menu.clear()
         for addition, words in _ADDITIONS.items():
             add = partial(edits.add_variable, addition=addition)
-            add_action(menu, words, partial(self._add, add))
+            add_words(menu, words, partial(self._add, add))
         if table is None:
             return
         columns = menu.addMenu("A Column as an Outcome")
         taken = self.hand.deck().variables
         for name in [name for name in table.names if name not in taken][:_MOST_COLUMNS]:
             observe = partial(laws.observe_column, table=table, name=name)
-            add_action(columns, name, partial(self._add, observe))
+            add_words(columns, name, partial(self._add, observe))
 
     def _add(self, change: Callable[[Deck], Sequence[Edit]]) -> None:
         before = self.hand.deck()

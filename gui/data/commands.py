@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from core.files.tables import format_rows, write_table
 from gui.data.changes import TableChanges
 from gui.data.grid import Grid
 from gui.document import Document
+from gui.menus import add_entry, add_words
 from gui.plots.saving import ask_path, file_jobs
 
 _Keys = QKeySequence.StandardKey
@@ -100,45 +100,47 @@ class TableCommands(QObject):
     def fill_table_menu(self, menu: QMenu) -> None:
         table = self._document.table or Table(())
         menu.clear()
-        _add(menu, "&Open Another Table…", self.open)
-        _add(menu, "&Paste as a New Table", self.paste_table)
+        add_entry(menu, "&Open Another Table…", self.open)
+        add_entry(menu, "&Paste as a New Table", self.paste_table)
         if isinstance(path := table.source, Path):
             reload = partial(self._changes.apply, lambda table: read_table(path, table.reading))
-            _add(menu, "Re&load from Its File", reload)
-        _add(menu, "&Save a Copy as CSV…", self.save_copy)
+            add_entry(menu, "Re&load from Its File", reload)
+        add_entry(menu, "&Save a Copy as CSV…", self.save_copy)
         menu.addSeparator()
-        _add(menu, "&Undo", self._changes.undo, _Keys.Undo, self._changes.can_undo)
-        _add(menu, "&Redo", self._changes.redo, _Keys.Redo, self._changes.can_redo)
-        _add(menu, "&Add a Row", self.add_row)
+        add_entry(menu, "&Undo", self._changes.undo, _Keys.Undo, self._changes.can_undo)
+        add_entry(menu, "&Redo", self._changes.redo, _Keys.Redo, self._changes.can_redo)
+        add_entry(menu, "&Add a Row", self.add_row)
         menu.addSeparator()
-        _add(menu, "Remove the &Table", lambda: self._document.set_table(None))
+        add_entry(menu, "Remove the &Table", lambda: self._document.set_table(None))
 
     def fill_cell_menu(self, menu: QMenu) -> None:
         rows, _ = self._grid.selected_block()
-        _add(menu, "&Copy", self.copy, _Keys.Copy, bool(rows))
-        _add(menu, "&Paste", self.paste, _Keys.Paste)
-        _add(menu, "C&lear", self.clear, _Keys.Delete, bool(rows))
+        add_entry(menu, "&Copy", self.copy, _Keys.Copy, bool(rows))
+        add_entry(menu, "&Paste", self.paste, _Keys.Paste)
+        add_entry(menu, "C&lear", self.clear, _Keys.Delete, bool(rows))
         menu.addSeparator()
-        _add(menu, "&Add a Row", self.add_row)
+        add_entry(menu, "&Add a Row", self.add_row)
         caption = f"&Delete {len(rows):,} Rows" if len(rows) > 1 else "&Delete the Row"
-        _add(menu, caption, self.remove_rows, enabled=bool(rows))
+        add_entry(menu, caption, self.remove_rows, enabled=bool(rows))
         menu.addSeparator()
 
     def fill_column_menu(self, menu: QMenu, at: int) -> None:
         if self._document.table is None or at < 0:
             return
         column = self._document.table.columns[at]
-        _add(menu, "&Rename the Column…", lambda: self._ask_name(at, column.name))
+        add_entry(menu, "&Rename the Column…", lambda: self._ask_name(at, column.name))
         if column.doubt:
             self.add_choices(menu, column.doubt.choices)
         elif column.is_text:
-            _add(menu, "Read the Column as &Numbers", lambda: self.set_kind(column.name, "number"))
+            add_entry(
+                menu, "Read the Column as &Numbers", lambda: self.set_kind(column.name, "number")
+            )
         else:
-            _add(menu, "Read the Column as &Text", lambda: self.set_kind(column.name, "text"))
+            add_entry(menu, "Read the Column as &Text", lambda: self.set_kind(column.name, "text"))
 
     def add_choices(self, menu: QMenu, choices: tuple[Choice, ...]) -> None:
         for choice in choices:
-            _add(menu, choice.label.replace("&", "&&"), partial(self.choose, choice))
+            add_words(menu, choice.label, partial(self.choose, choice))
 
     def _ask_name(self, at: int, name: str) -> None:
         dialog = QInputDialog(self._grid)
@@ -148,20 +150,6 @@ class TableCommands(QObject):
         dialog.setTextValue(name)
         dialog.textValueSelected.connect(partial(self.rename, at))
         dialog.open()
-
-
-def _add(
-    menu: QMenu,
-    text: str,
-    act: Callable[[], object],
-    keys: _Keys | None = None,
-    enabled: bool = True,
-) -> None:
-    # Only a hint: a real shortcut would clash with the window's own.
-    hint = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText) if keys else ""
-    action = menu.addAction(f"{text}\t{hint}" if hint else text)
-    action.setEnabled(enabled)
-    action.triggered.connect(lambda: act())
 
 
 def _as_text(table: Table, rows: range, columns: range) -> str:

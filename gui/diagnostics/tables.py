@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
+from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QDoubleSpinBox,
     QHBoxLayout,
     QStackedLayout,
     QVBoxLayout,
@@ -22,6 +21,7 @@ from core.files.summary_file import write_summary
 from gui.diagnostics.parameter_rows import CONCERNS
 from gui.diagnostics.text_table import Contents, TextTable
 from gui.document import Document
+from gui.interval_box import IntervalBox
 from gui.plots.saving import TABLES, ask_path, file_jobs
 from gui.widgets import Placeholder, ViewBar, dot_icon, link_button
 
@@ -52,11 +52,7 @@ class TablesPanel(QWidget):
         self.chains = TextTable("The sampler's figures for each chain")
         self.full = QCheckBox("All figures")
         self.full.setToolTip("Add the mad, the HPDI and every Monte Carlo error")
-        self.prob = QDoubleSpinBox(minimum=1, maximum=99.9, decimals=1)
-        self.prob.setKeyboardTracking(False)
-        self.prob.setSuffix("% interval")
-        self.prob.setAccessibleName("Interval width")
-        self.prob.setToolTip("How much of the posterior each interval holds, here and in the plots")
+        self.prob = IntervalBox(document, "% interval")
         self.copy_button = link_button("Copy", "Copy the selected rows, or the whole table")
         self.save_button = link_button("Save…", "Save the summary as CSV, Markdown or LaTeX")
         self._waiting = Placeholder()
@@ -64,13 +60,10 @@ class TablesPanel(QWidget):
 
         self.bar.currentChanged.connect(self._refresh)
         self.full.toggled.connect(self._refresh)
-        self.prob.valueChanged.connect(self._set_prob)
         self.copy_button.clicked.connect(self._copy)
         self.save_button.clicked.connect(self._save)
         self.summary.activated.connect(self._activate)
         document.assessment_changed.connect(self._refresh)
-        document.prob_changed.connect(self._show_prob)
-        self._show_prob()
 
     def _arrange(self) -> None:
         top = QHBoxLayout()
@@ -135,13 +128,6 @@ class TablesPanel(QWidget):
             self.chains.show_contents(contents)
             self.chains.setSortingEnabled(False)
             self._pages.setCurrentWidget(self.chains)
-
-    def _show_prob(self) -> None:
-        with QSignalBlocker(self.prob):
-            self.prob.setValue(100 * self._document.prob)
-
-    def _set_prob(self, percent: float) -> None:
-        self._document.set_prob(round(percent / 100, 4))
 
     def _activate(self, index: QModelIndex) -> None:
         self.name_activated.emit(self.summary.name_at(index.row()))

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import math
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QDoubleSpinBox
-
-from core.analysis.ask import suggestions
+from core.analysis.suggested_questions import suggestions
 from core.errors import InputError
 from core.fit import Fit
 from core.language.places import label_number
@@ -17,6 +14,7 @@ from gui.document import Document
 from gui.eliding import TextBox
 from gui.explore.controls import Choices, TextList, button, entry
 from gui.explore.view import View
+from gui.interval_box import IntervalBox
 from gui.theme import mono_font
 from gui.widgets import Message, primary
 
@@ -56,12 +54,7 @@ class AskView(View):
         self._shading = self.side.group("Shade")
         self.shadings = self._shading.add(Choices("What to shade", _SHADINGS))
         self.shadings.chosen.connect(self.refresh)
-        self.width_box = self._shading.field("Width", QDoubleSpinBox())
-        self.width_box.setRange(1, 99.9)
-        self.width_box.setDecimals(1)
-        self.width_box.setSuffix("%")
-        self.width_box.setKeyboardTracking(False)
-        self.width_box.valueChanged.connect(self._set_width)
+        self.width_box = self._shading.field("Width", IntervalBox(document))
         self.low = self._shading.field("From", entry("From", self._take_typed_bounds))
         self.high = self._shading.field("To", entry("To", self._take_typed_bounds))
         self._shading.hide()
@@ -92,8 +85,6 @@ class AskView(View):
         bounds = self._bounds
         if fit is None:
             return
-        with QSignalBlocker(self.width_box):
-            self.width_box.setValue(100 * prob)
 
         def work() -> tuple[Answer, Bounds, Exhibit]:
             found = known or answer(fit, text)
@@ -161,9 +152,6 @@ class AskView(View):
         self.question.clear()
         self.mistake.clear()
         self._list_questions()
-
-    def _set_width(self, width: float) -> None:
-        self.document.set_prob(round(width / 100, 6))
 
     def _move_bound(self, handle: str, value: float) -> None:
         if self._answer is not None:

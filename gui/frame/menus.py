@@ -16,6 +16,7 @@ from gui.builder.examples_menu import examples_menu
 from gui.frame.focus import nearest_with
 from gui.frame.preferences import recent_files, remember, remembered
 from gui.frame.tabs import TABS
+from gui.menus import add_entry, add_words
 from gui.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def fill_menu_bar(window: MainWindow) -> None:
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: _Key | str) -> QAction:
-    action = menu.addAction(text)
+    action = add_entry(menu, text, act)
     bindings = [
         binding
         for key in keys
@@ -45,7 +46,6 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: _Key | str) -
         )
     ]
     action.setShortcuts(list({binding.toString(): binding for binding in bindings}.values()))
-    action.triggered.connect(lambda: act())
     return action
 
 
@@ -75,8 +75,7 @@ def _file(window: MainWindow, menu: QMenu) -> None:
 def _list_recent(window: MainWindow, menu: QMenu) -> None:
     menu.clear()
     for path in recent_files():
-        caption = f"{path.name}  ({path.parent})".replace("&", "&&")
-        _add(menu, caption, partial(window.files.open, [path]))
+        add_words(menu, f"{path.name}  ({path.parent})", partial(window.files.open, [path]))
     if menu.isEmpty():
         menu.addAction("Nothing yet").setEnabled(False)
 
@@ -126,15 +125,13 @@ def _edit(window: MainWindow, menu: QMenu) -> None:
     _add(menu, "&Undo", partial(history, "undo"), _Key.Undo)
     _add(menu, "&Redo", partial(history, "redo"), _Key.Redo, "Ctrl+Y")
     menu.addSeparator()
-    # Shown, not bound: each widget takes these keys itself, and two takers would cancel out.
     for text, method, key in (
         ("Cu&t", "cut", _Key.Cut),
         ("&Copy", "copy", _Key.Copy),
         ("&Paste", "paste", _Key.Paste),
         ("Select &All", "selectAll", _Key.SelectAll),
     ):
-        shown = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-        _add(menu, f"{text}\t{shown}", partial(clipboard, method))
+        add_entry(menu, text, partial(clipboard, method), key)
 
 
 def _run(window: MainWindow, menu: QMenu) -> None:

@@ -70,8 +70,9 @@ class Opening(QObject):
         self._notices, self._window = notices, window
         document.open_requested.connect(self._open_one)
 
-    def open_first_example(self) -> None:
-        load_project(self._document, example_project(FIRST_EXAMPLE, in_window=True), None)
+    def open_first_example(self, name: str = FIRST_EXAMPLE) -> None:
+        """At once, so that the window never shows itself empty."""
+        load_project(self._document, example_project(name, in_window=True), None)
 
     def open_at_launch(self, arguments: Namespace) -> None:
         def carry_on() -> None:
@@ -87,8 +88,7 @@ class Opening(QObject):
         ]
         paths = [Path(name) for name in arguments.files if name not in named]
         if named or not paths:
-            name = named[0] if named else FIRST_EXAMPLE
-            load_project(self._document, example_project(name, in_window=True), None)
+            self.open_first_example(*named[:1])
         kinds: dict[Path, Kind] = {arguments.data: "table"} if arguments.data else {}
         if paths or kinds:
             self._read([*paths, *kinds], kinds, reading_from(arguments), carry_on)

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from core.examples import examples
 from core.files.project import Project
+from core.wording import unused_name
 from gui.document import Document
 
 
 def project_of(document: Document) -> Project:
     kept, latest = dict(document.kept), document.latest_fit
     if latest is not None and latest is not document.whole_fit and latest not in kept.values():
-        name = "Latest run"
-        while name in kept:
-            name += "′"
-        kept[name] = latest  # a file shows one fit, and the rest need names
+        # A file shows one fit, and the rest need names.
+        kept[unused_name("Latest run", kept)] = latest
     return Project(
         document.text,
         document.table,

@@ -20,6 +20,7 @@ from core.errors import InputError, Refusal
 from core.files.atomic import write_bytes
 from core.plots.figure import Figure
 from core.plots.framing import frame
+from core.wording import unused_name
 from gui.plots.layout import lay_out
 from gui.plots.look import Look, Medium
 from gui.plots.page import CM_PER_INCH, FONT_PIXELS, Page
@@ -51,12 +52,8 @@ def save_figures(
     paths: dict[str, Path] = {}
     for figure in figures:
         if any(figure.panels):
-            stem = name = file_stem(figure)
-            copy = 1
-            while name.casefold() in paths:
-                copy += 1
-                name = f"{stem}-{copy}"
-            paths[name.casefold()] = path = Path(folder, name + ending)
+            name = unused_name(file_stem(figure).lower(), paths, "-")
+            paths[name] = path = Path(folder, name + ending)
             save_figure(figure, path, page)
     return list(paths.values())
 

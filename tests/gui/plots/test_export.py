@@ -173,7 +173,7 @@ def test_refusals_name_the_cause_and_leave_no_file(tmp_path):
 def test_every_figure_gets_a_file_of_its_own_inside_the_folder(tmp_path):
     figures = [bell(name="../a"), bell(name="A"), Figure(message="Nothing")]
     paths = save_figures(figures, tmp_path / "plots", ".svg", PRESETS["Journal column"])
-    assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["A-2.svg", "a.svg"]
+    assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["a-2.svg", "a.svg"]
     assert ElementTree.parse(paths[0]).getroot().get("width") == "8.5cm"
 
 
