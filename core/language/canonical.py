@@ -9,6 +9,7 @@ from core.errors import Edit, InputError
 from core.language import syntax
 from core.language.functions import CONSTANTS, INVERSE_LINKS, TRANSFORMS, canonical_expression
 from core.language.lines import Line
+from core.language.misparse import check_commas
 from core.language.spellings import canonical_distribution, form_of, precision_warning
 from core.language.syntax import Call, Expression, Name, Statement
 from core.wording import listed
@@ -102,6 +103,7 @@ def _definition(definition: syntax.Definition) -> Line:
                 "Write it like y = [2, 8].",
                 place=definition.span,
             )
+        check_commas(value.items)
         value = syntax.Items(tuple(map(_item, value.items)), value.span)
     else:
         value = canonical_expression(value)

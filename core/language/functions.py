@@ -88,7 +88,20 @@ def canonical_expression(node: Expression) -> Expression:
         )
     if isinstance(node, Call):
         node = _checked(node)
+    elif isinstance(node, syntax.Chain) and node.operators[0] in ("and", "or"):
+        _check_tests(node)
     return syntax.map_children(node, canonical_expression)
+
+
+def _check_tests(chain: syntax.Chain) -> None:
+    """`k == 1 or 2` would hold on every row."""
+    for operand in chain.operands:
+        if isinstance(operand, syntax.Number):
+            raise InputError(
+                f"Each side of {chain.operators[0]} must be a test, and this is only a number.",
+                "Write each comparison in full, as in k == 1 or k == 2.",
+                place=operand.span,
+            )
 
 
 def _checked(call: Call) -> Call:

@@ -1,9 +1,13 @@
-"""Messages for lines that the grammar cannot read."""
+"""Messages for lines that the grammar cannot read, or could read in two ways."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from core.errors import Edit, InputError, swap
 from core.language.printing import COMPARISON, RANKS
+from core.language.syntax import Expression, Number
 from core.language.tokens import CLOSERS, Token
 
 _VALUE_ENDS = ("name", "number", "label", ")", "]")
@@ -90,6 +94,35 @@ def _check_habits(line: list[Token]) -> None:
                 place=line[1].span,
                 edits=(Edit(first.span.end, tilde.span.start, " "),),
             )
+
+
+def check_commas(items: Sequence[Expression]) -> None:
+    """`[1,200, 3,400]` and `[1,5, 2,5]` hold two numbers to some writers, and four to others."""
+    tight = set(commas_between_digits(items))
+    if not tight or len(tight) == len(items) - 1:
+        return
+    after = [item for item in items if item.span.start - 1 in tight]
+    are_thousands = all(item.span.end - item.span.start == 3 for item in after)
+    is_binary = all(isinstance(item, Number) and item.value in (0, 1) for item in items)
+    if are_thousands or (after == list(items[1::2]) and len(items) % 2 == 0 and not is_binary):
+        raise InputError(
+            "The commas with no space after them could be part of the numbers.",
+            "Write numbers like 1200 or 1.5, with a comma and a space between each two.",
+            place=after[0].span,
+        )
+
+
+def commas_between_digits(values: Sequence[Expression]) -> list[int]:
+    """Where a comma alone parts two whole numbers, as in 0,5."""
+    return [
+        left.span.end
+        for left, right in pairwise(values)
+        if right.span.start == left.span.end + 1
+        and isinstance(left, Number)
+        and isinstance(right, Number)
+        and right.value >= 0
+        and left.value % 1 == right.value % 1 == 0
+    ]
 
 
 def _stray(line: list[Token], at: int) -> InputError:

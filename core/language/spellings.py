@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from core.distributions import FAMILIES
 from core.errors import Edit, InputError, swap
 from core.language import syntax
 from core.language.functions import canonical_expression
+from core.language.misparse import commas_between_digits
 from core.language.parser import parse_expression
 from core.language.printing import notation
 from core.language.syntax import Call, Expression
@@ -299,7 +299,7 @@ def _in_order(call: Call, form: Form) -> list[Expression]:
             f"{call.name.text} takes {counted(len(form.arguments), 'argument')}, "
             f"and this has {len(call.arguments)}."
         )
-        commas = _commas_between_digits(call)
+        commas = commas_between_digits(call.values)
         if 0 < extra <= len(commas):
             usage = f"Decimals take a point, as in 0.5, not a comma. {usage}"
         # In Normal(0,1,5) either comma could be the decimal one, so there is no one mend.
@@ -315,19 +315,6 @@ def _in_order(call: Call, form: Form) -> list[Expression]:
             named[name] = argument.value
     unnamed = (argument.value for argument in call.arguments if not argument.name)
     return [named.get(name) or next(unnamed) for name in form.arguments]
-
-
-def _commas_between_digits(call: Call) -> list[int]:
-    """Where a comma alone parts two whole numbers, as in 0,5."""
-    return [
-        left.span.end
-        for left, right in pairwise(call.values)
-        if isinstance(left, syntax.Number)
-        and isinstance(right, syntax.Number)
-        and right.span.start == left.span.end + 1
-        and right.value >= 0
-        and left.value % 1 == right.value % 1 == 0
-    ]
 
 
 def _as_distribution(value: Expression, form: Form) -> Call:

@@ -80,7 +80,7 @@ def test_one_regression_written_in_many_ways(text):
         ("2^3^2", 512),
         ("2^-1", 0.5),
         ("8 / 4 / 2 - 1 - 1", -1),
-        ("not 1 > 2 and 0 or 0", 0),
+        ("not 1 > 2 and no or no", 0),
         ("(3<-1) + TRUE + yes + no", 2),
         ("log2(8) + log10(100) + abs(-1) + min(1, 2) + max(1, 2)", 9),
         ("round(2.567, 1)", 2.6),

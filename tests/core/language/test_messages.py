@@ -202,3 +202,25 @@ def test_stans_std_normal_is_read():
     [line] = build_model("b ~ std_normal()").lines
     assert line.role == "parameter"
     assert "takes 0 arguments" in str(failure("b ~ std_normal(0, 2)"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("z = [1,000, 2,500]", "part of the numbers"),
+        ("z = c(950, 1,200, 80)", "part of the numbers"),
+        ("z = [1,5, 2,25]", "part of the numbers"),
+        ("keep k == 1 or 2", "only a number"),
+        ("keep k == (1 | 2)", "only a number"),
+        ("z = " + "(" * 5000 + "1" + ")" * 5000, "nested"),
+        ("z = 2" + "^2" * 5000, "nested"),
+    ],
+    ids=lambda text: text[:22],
+)
+def test_text_that_would_silently_mean_something_else(text, cause):
+    assert cause in failure(text + PRIORS).cause
+
+
+@pytest.mark.parametrize("items", ["100,200,300,400", "0,1, 1,0", "1,2, 3, 4", "1,2,3,\n4"])
+def test_a_list_that_is_only_spaced_unevenly(items):
+    assert build_model(f"z = [{items}]; z ~ Normal(a, s)" + PRIORS).rows.used == 4
