@@ -122,7 +122,7 @@ class Likelihood:
         """Values such as `observed` holds, as `outcome` would hold them."""
         if self.categories is None:
             return self.transform.undo(x)
-        return np.append(np.nan, self.categories)[np.nan_to_num(x).astype(np.intp)]
+        return np.append(np.nan, self.categories)[np.fmax(x, 0).astype(np.intp)]
 
     @property
     def log_density(self) -> Node:

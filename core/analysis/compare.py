@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from core.analysis.criteria import Criteria, Rank, rank
 from core.analysis.loo import loo
-from core.analysis.outcomes import Outcome, outcomes_of
+from core.analysis.outcomes import outcomes_of
 from core.analysis.posterior import observed_model_of
 from core.analysis.refit import is_sound
+from core.analysis.same_data import require_same_data
 from core.data.table import Column, Table
 from core.errors import InputError, Refusal
-from core.fit import Array, Fit
+from core.fit import Fit
 from core.language import build_model
 from core.model import Model
 from core.running import fit_model
@@ -27,14 +28,6 @@ from core.wording import counted, listed
 T = TypeVar("T")
 _COMMON = "in_every_fit"
 _FEW_ROWS = 5
-
-
-class DifferentData(Refusal):
-    """The fits do not predict the same observations. Some can be refitted so that they do."""
-
-    def __init__(self, cause: str, mend: str, *, can_refit: bool = False) -> None:
-        super().__init__(cause, mend)
-        self.can_refit = can_refit
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +91,7 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     models = _models(fits)
     if not models:
         raise InputError("There are no fits to compare.", "Run a model, and keep its fit.")
-    _require_same_data(models)
+    require_same_data(models)
     found = [_named(name, loo, fit) for name, fit in fits.items()]
     alike = [each.at(_canonical_order(m)) for each, m in zip(found, models.values(), strict=True)]
     by_loo, by_waic = rank([each.loo for each in alike]), rank([each.waic for each in alike])
@@ -131,59 +124,6 @@ def _canonical_order(model: Model) -> NDArray[np.intp]:
     names = sorted({line.name for line in model.likelihoods})
     outcome = np.concatenate([np.full(len(x.rows), names.index(x.name)) for x in model.likelihoods])
     return np.lexsort((rows_of(model), outcome))
-
-
-def _require_same_data(models: Mapping[str, Model]) -> None:
-    (first, model), *others = models.items()
-    ours = outcomes_of(model)
-    for other, other_model in others:
-        theirs = outcomes_of(other_model)
-        if set(ours) != set(theirs):
-            raise DifferentData(
-                f"{first} predicts {listed(list(ours))}, but {other} predicts "
-                f"{listed(list(theirs))}, so they cannot be ranked.",
-                "Fit one outcome in both. A transform goes on the left of ~, as in log(y) ~ ...",
-            )
-        for name, outcome in ours.items():
-            _require_same_rows(first, outcome, other, theirs[name])
-
-
-def _require_same_rows(first: str, ours: Outcome, other: str, theirs: Outcome) -> None:
-    def facts(outcome: Outcome, at: NDArray[np.intp]) -> Array:
-        both = ours.trials is not None and theirs.trials is not None
-        trials = outcome.trials if both and outcome.trials is not None else outcome.values
-        return np.array([outcome.values, outcome.censored, trials])[:, at]
-
-    def same(ours_at: NDArray[np.intp], theirs_at: NDArray[np.intp]) -> NDArray[np.bool_]:
-        close = np.isclose(facts(ours, ours_at), facts(theirs, theirs_at), rtol=1e-12, atol=0)
-        return np.asarray(close.all(axis=0))
-
-    orders = np.argsort(ours.rows), np.argsort(theirs.rows)
-    if len(ours.rows) == len(theirs.rows) and same(*orders).all():
-        numbered_alike = np.array_equal(ours.rows[orders[0]], theirs.rows[orders[1]])
-        if numbered_alike or not _one_table(ours, theirs):
-            return
-    common, ours_at, theirs_at = np.intersect1d(ours.rows, theirs.rows, return_indices=True)
-    agree = same(ours_at, theirs_at)
-    if not agree.all():
-        raise DifferentData(
-            f"{first} and {other} were fitted to different data: {ours.name} differs on "
-            f"{counted(int(np.sum(~agree)), 'row')}, first on row {common[~agree][0] + 1:,}.",
-            "Run both on the same data.",
-        )
-    can_refit = len(common) > 0 and all(x.model.rows.reasons is not None for x in (ours, theirs))
-    raise DifferentData(
-        f"{first} uses {counted(len(ours.rows), 'row')} and {other} uses {len(theirs.rows):,}, "
-        f"with {len(common):,} in common, so they cannot be ranked.",
-        "Refit them on the rows that they share." if can_refit else "Run both on the same data.",
-        can_refit=can_refit,
-    )
-
-
-def _one_table(ours: Outcome, theirs: Outcome) -> bool:
-    """Rows of one table are matched by number, and those of two only by value."""
-    tables = ours.model.table, theirs.model.table
-    return tables[0] is not None and tables[1] is not None and len(tables[0]) == len(tables[1])
 
 
 def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:

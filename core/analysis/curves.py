@@ -85,9 +85,7 @@ def curves(
     columns.append(_taken(x_column, np.tile(np.arange(size), count)))
     if groups is not None:
         columns.append(_taken(groups, np.repeat(np.arange(count), size)))
-    if {against, by}.intersection(
-        target.of_levels
-    ):  # each value then belongs to a new level of its own
+    if {against, by}.intersection(target.of_levels):  # each value then has a new level
         fresh = [f"{NEW_LEVEL} {number}" for number in range(size * count)]
         columns = [
             Column.of(c.name, fresh) if held.get(c.name) == NEW_LEVEL else c for c in columns

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.analysis.criteria import Criteria, Score, criteria
-from core.analysis.posterior import draws_of, observed_model_of
+from core.analysis.posterior import draws_of, fitted_model_of
 from core.cancel import checkpoint
 from core.diagnostics.chains import as_block
 from core.diagnostics.ess import ess_basic
-from core.errors import InputError, Refusal
+from core.errors import InputError
 from core.fit import Array, Fit
 from core.graph import walk
 from core.graph.vectors import GATHER
@@ -31,12 +31,7 @@ _known: WeakKeyDictionary[Fit, Criteria] = WeakKeyDictionary()
 
 def loo(fit: Fit) -> Criteria:
     """PSIS-LOO and WAIC. Rows are in the order of the model's observed lines."""
-    model = observed_model_of(fit, "predict")
-    if fit.settings.prior_only:
-        raise Refusal(
-            "This fit ignores the data, so no row can be left out of it.",
-            "Run it again with the data.",
-        )
+    model = fitted_model_of(fit, "leave out")
     if fit not in _known:
         sample = draws_of(fit).thinned(_MOST_DRAWS)
         efficiency = partial(relative_efficiency, sample.chain_lengths)

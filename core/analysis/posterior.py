@@ -83,6 +83,16 @@ def observed_model_of(fit: Fit, purpose: str) -> Model:
     return model
 
 
+def fitted_model_of(fit: Fit, purpose: str) -> Model:
+    model = observed_model_of(fit, purpose)
+    if fit.settings.prior_only:
+        raise Refusal(
+            f"This fit ignores the data, so there is nothing to {purpose}.",
+            "Run it again with the data.",
+        )
+    return model
+
+
 def draws_of(fit: Fit) -> Sample:
     sample = Sample(tuple(c.draws for c in fit.chains if len(c.draws)), None, fit.is_markov)
     if len(sample) < _LEAST_DRAWS:

@@ -14,14 +14,8 @@ from core.analysis.estimate import COMPARE, Estimate
 from core.analysis.expectation import expected_value, mean_by_formula
 from core.analysis.outcomes import Outcome, is_family, outcome_of, outcomes_of, own_scale, trials_of
 from core.analysis.posterior import Sample, generator, observed_model_of, points_of
-from core.analysis.typed import (
-    NEW_LEVEL,
-    TRIALS,
-    Request,
-    names_in_trials,
-    read_request,
-    typed_table,
-)
+from core.analysis.request import TRIALS, Request, read_request
+from core.analysis.typed import NEW_LEVEL, names_in_trials, typed_table
 from core.analysis.unseen import likely_slips, unseen_notes
 from core.cancel import checkpoint
 from core.data.table import Column, Table
@@ -195,6 +189,7 @@ def forecast(
         for part in parts:
             stream = deepcopy(rng) if in_step else rng
             drawn[:, part.rows] = own_scale(line, simulate_outcomes(part, given, stream))
+            checkpoint()
     notes = unseen_notes(target.model, lines)
     possible = ~np.isnan(drawn).any(axis=0)
     expected[:, ~possible] = np.nan

@@ -11,7 +11,7 @@ from core.analysis.estimate import Estimate
 from core.analysis.loo import loo
 from core.analysis.odds import odds
 from core.analysis.predict import answer, requested
-from core.analysis.typed import read_request
+from core.analysis.request import read_request
 from core.errors import InputError, Refusal
 from core.fit import Fit
 from core.language.questions import expression

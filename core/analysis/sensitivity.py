@@ -12,10 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.posterior import Sample, draws_of, observed_model_of
+from core.analysis.posterior import Sample, draws_of, fitted_model_of
 from core.cancel import checkpoint
 from core.engines.terms import log_likelihood
-from core.errors import Refusal
 from core.fit import Array, Fit
 from core.graph import Node, add_all, total, variables
 from core.graph.compile import Compiled
@@ -23,7 +22,7 @@ from core.model import Model
 
 THRESHOLD = 0.05
 _DRAWS = 10_000
-_VALUES = 20_000_000  # a fit with very many results is judged on fewer draws
+_VALUES = 20_000_000  # a fit with very many results or rows is judged on fewer draws
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,9 @@ class Sensitivity:
 
 def power_scale(fit: Fit) -> list[Sensitivity]:
     """For each result that varies. A group's own distribution is structure, so it is not scaled."""
-    model = observed_model_of(fit, "weigh the priors against")
-    if fit.settings.prior_only:
-        raise Refusal(
-            "This fit ignores the data, so the priors decide everything.",
-            "Run it again with the data.",
-        )
-    sample = draws_of(fit).thinned(min(_DRAWS, max(_VALUES // len(fit.names), 1_000)))
+    model = fitted_model_of(fit, "weigh the priors against")
+    size = len(fit.names) + sum(len(likelihood.rows) for likelihood in model.likelihoods) // 2
+    sample = draws_of(fit).thinned(min(_DRAWS, max(_VALUES // size, 1_000)))
     chosen, governors = [], set[Node]()
     for prior in model.priors:
         if prior.parameters[0].node.dim and (above := variables(prior.distribution.nodes)):

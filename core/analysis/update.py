@@ -13,15 +13,8 @@ from core.analysis.outcomes import is_family, outcome_of
 from core.analysis.posterior import observed_model_of
 from core.analysis.predict import lines_at
 from core.analysis.refit import is_sound, refit
-from core.analysis.typed import (
-    NEW_LEVEL,
-    TRIALS,
-    Request,
-    fields_of,
-    read_request,
-    typed_table,
-    write_request,
-)
+from core.analysis.request import TRIALS, Request, read_request, write_request
+from core.analysis.typed import NEW_LEVEL, fields_of, typed_table
 from core.data.table import Column
 from core.distributions import FAMILIES
 from core.errors import InputError, Refusal

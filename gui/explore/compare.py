@@ -5,13 +5,8 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidgetItem
 
-from core.analysis.compare import (
-    DifferentData,
-    compare,
-    influential_rows,
-    on_common_rows,
-    with_current,
-)
+from core.analysis.compare import compare, influential_rows, on_common_rows, with_current
+from core.analysis.same_data import DifferentData
 from core.errors import InputError
 from core.fit import Fit
 from core.plots.analysis.compare import show_influence, show_parameters, show_ranking, variables_of

@@ -15,7 +15,8 @@ from core.analysis.curves import curves, usual_axes
 from core.analysis.outcomes import outcomes_of
 from core.analysis.posterior import observed_model_of
 from core.analysis.predict import forecast, predict
-from core.analysis.typed import NEW_LEVEL, Field, Request, fields_of, read_request, write_request
+from core.analysis.request import Request, read_request, write_request
+from core.analysis.typed import NEW_LEVEL, Field, fields_of
 from core.data import TABLE_ENDINGS, read_pasted, read_table
 from core.data.table import Table
 from core.errors import InputError

@@ -5,17 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.analysis.ask import headline_result
 from core.analysis.posterior import model_of
-from core.analysis.priors import (
-    Alternative,
-    PriorLine,
-    alternatives,
-    prior_lines,
-    suggested_priors,
-)
+from core.analysis.priors import Alternative, PriorLine, alternatives, prior_lines
 from core.analysis.refit import is_quick
 from core.analysis.sensitivity import power_scale
+from core.analysis.suggested_priors import suggested_priors
+from core.analysis.suggested_questions import headline_result
 from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit
 from core.plots.analysis.priors import show_alternatives, show_sensitivity

@@ -10,9 +10,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
-from core.analysis.ask import headline_result
 from core.analysis.garden import garden, has_garden
 from core.analysis.refit import is_quick
+from core.analysis.suggested_questions import headline_result
 from core.analysis.update import Updating, updating
 from core.errors import InputError
 from core.fit import Fit

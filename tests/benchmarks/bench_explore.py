@@ -22,8 +22,8 @@ def bench_answers_on_radon():
     from core.analysis.compare import compare
     from core.analysis.curves import curves
     from core.analysis.predict import predict
+    from core.analysis.request import Request
     from core.analysis.sensitivity import power_scale
-    from core.analysis.typed import Request
     from core.analysis.update import updating
     from core.plots.analysis.ask import answer, show_answer
     from core.plots.analysis.check import show_check

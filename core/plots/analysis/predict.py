@@ -7,7 +7,7 @@ import numpy as np
 from core.analysis.curves import Curve, Curves, band
 from core.analysis.estimate import COMPARE, Estimate
 from core.analysis.predict import Forecast, Prediction
-from core.analysis.typed import TRIALS, Request, write_request
+from core.analysis.request import TRIALS, Request, write_request
 from core.cancel import checkpoint
 from core.data.table import Column
 from core.diagnostics.digits import supported

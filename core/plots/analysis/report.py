@@ -10,7 +10,7 @@ from core.analysis import predict, priors
 from core.analysis.compare import compare, with_current
 from core.analysis.posterior import model_of
 from core.analysis.questions import Questions
-from core.analysis.typed import read_request
+from core.analysis.request import read_request
 from core.errors import InputError
 from core.fit import Fit
 from core.plots.analysis.ask import answer, show_answer

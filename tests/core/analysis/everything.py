@@ -1,13 +1,14 @@
 """Every answer that the Explore tab can give about one fit, refits aside."""
 
-from core.analysis.ask import suggestions
 from core.analysis.check import replicate, statistics_for
 from core.analysis.compare import compare
 from core.analysis.curves import curves, usual_axes
 from core.analysis.outcomes import outcomes_of
 from core.analysis.predict import predict
+from core.analysis.request import Request
 from core.analysis.sensitivity import power_scale
-from core.analysis.typed import Request, fields_of
+from core.analysis.suggested_questions import suggestions
+from core.analysis.typed import fields_of
 from core.plots.analysis.ask import answer, show_answer
 from core.plots.analysis.check import checks_for, show_check
 from core.plots.analysis.compare import show_influence, show_parameters, show_ranking, variables_of

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from core.analysis.ask import ask, ask_each, suggestions
+from core.analysis.ask import ask, ask_each
 from core.analysis.odds import odds
+from core.analysis.suggested_questions import suggestions
 from core.errors import InputError, Refusal
 from core.fit import Chain, Fit, Quantity
 from core.settings import GridRange

@@ -3,14 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.analysis.compare import (
-    DifferentData,
-    compare,
-    influential_rows,
-    on_common_rows,
-    with_current,
-)
+from core.analysis.compare import compare, influential_rows, on_common_rows, with_current
 from core.analysis.loo import loo
+from core.analysis.same_data import DifferentData
 from core.data.table import Table
 from core.errors import Refusal
 from tests.core.analysis.fitting import GLOBE, LINE, fitted, line_fit, line_table

@@ -11,9 +11,10 @@ from hypothesis import given, reject, settings
 from core.analysis.check import replicate
 from core.analysis.outcomes import outcome_of
 from core.analysis.predict import forecast
-from core.analysis.priors import prior_lines, suggested_priors, try_priors, with_prior
+from core.analysis.priors import prior_lines, try_priors, with_prior
 from core.analysis.records import loo_record, predictions_record, queries_record
 from core.analysis.recovery import recover
+from core.analysis.suggested_priors import suggested_priors
 from core.analysis.update import updating
 from core.cancel import Cancelled, stopped_by
 from core.data.table import Table

@@ -8,7 +8,7 @@ from core.analysis.ask import ask
 from core.analysis.curves import curves
 from core.analysis.predict import forecast, predict
 from core.analysis.records import predictions_record
-from core.analysis.typed import Request, read_request, write_request
+from core.analysis.request import Request, read_request, write_request
 from core.data.table import Table
 from core.errors import InputError
 from tests.core.analysis.fitting import fitted, line_fit, line_table, pinned

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from core.analysis.ask import ask
-from core.analysis.priors import own_prior, suggested_priors, try_priors, with_prior
+from core.analysis.priors import own_prior, try_priors, with_prior
 from core.analysis.sensitivity import power_scale, sensitivity
+from core.analysis.suggested_priors import suggested_priors
 from core.language import build_model
 from tests.core.analysis.fitting import GLOBE, fitted
 
