@@ -21,14 +21,15 @@ from core.settings import Settings
 
 ENGINE = "CmdStan"
 _ENDING = "Elapsed Time"
-_SETTING = re.compile(r"#\s*(\w+)\s*=\s*([^\s,]*)")  # a spreadsheet pads lines with commas
+_SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S*)")
+_ERROR_CELL = re.compile(r"#[A-Z][A-Z/0]+[!?]?,")  # a spreadsheet makes #NAME? of -inf
 _RSTAN_WORDS = {"warmup": "num_warmup", "max_treedepth": "max_depth", "adapt_delta": "delta"}
 _INDEX = re.compile(r"\.(\d+)(?=[.:]|$)")
 _STRETCH = 200_000  # characters parsed at a time
 
 
 def wrote(opening: bytes) -> bool:
-    return re.search(rb"(?:^|[\r\n])#\s*(stan_version_major|method)\s*=", opening) is not None
+    return re.search(rb"(?:^|[\r\n])\"?#\s*(stan_version_major|method)\s*=", opening) is not None
 
 
 def has_ended(path: Path | str) -> bool:
@@ -97,8 +98,9 @@ class Output:
     def feed(self, text: str) -> None:
         *lines, self._held_back = (self._held_back + text).split("\n")
         rows = []
-        for number, line in enumerate(map(str.strip, lines), self._line + 1):
-            if line.startswith("#"):
+        for number, written in enumerate(lines, self._line + 1):
+            line = written.replace('"', "").strip().rstrip(",")  # less what a spreadsheet adds
+            if line.startswith("#") and not _ERROR_CELL.match(line):
                 self._take_comment(line)
             elif line and not self.names:
                 self._take_header(line, number)
@@ -144,7 +146,7 @@ class Output:
                 place=self.name,
             )
         check_size(0, line.count(",") + 1, self.name)
-        names = [name.strip(' "') for name in line.split(",")]
+        names = [name.strip() for name in line.split(",")]
         if "lp__" not in names or len(set(names)) < len(names) or "" in names:
             raise InputError(
                 "This line should name each column once, from lp__ on, with commas between.",

@@ -60,6 +60,12 @@ def test_old_spellings_and_windows_line_ends(tmp_path):
     assert_array_equal(read_draws(written(tmp_path, old)).matrix(), read_draws(STAN[:1]).matrix())
 
 
+def test_a_cmdstan_file_saved_by_a_spreadsheet(tmp_path):
+    lines = [*STAN[0].read_text().splitlines(), ""]
+    text = "".join('"{}",,\n'.format(line.replace(",", '","')) for line in lines)
+    assert_array_equal(read_draws(written(tmp_path, text)).matrix(), read_draws(STAN[:1]).matrix())
+
+
 def test_cmdstan_names_with_tuples_and_complex_parts(tmp_path):
     text = "# method = sample\nlp__,t:1,t:2.1,at.2:1,z.1.real,m.2.1\n0,1,2,3,4,5\n"
     names = ("t:1", "t:2[1]", "at:1[2]", "z.real[1]", "m[2,1]")
@@ -99,6 +105,7 @@ def test_a_cut_last_line_is_held_back(tmp_path):
         (["# method = sample\nlp__,a\n1,2\n3\n"], "line 4: This line has 1 values"),
         (["# method = sample\nlp__,a\n1,x\n"], 'line 3: "x" is not a number'),
         (["# method = sample\nlp__,a\n"], "no draws"),
+        (["# method = sample\nlp__,a\n1,2\n#NAME?,3\n"], "line 4: .*is not a number"),
         (["# method = sample\nlp__,a,p_a,g_a\n1,2,3,4\n"], "diagnostic file"),
         (["a,b\n1,2\n", "a,c\n1,2\n"], "not chains of one model"),
         ([".chain,.iteration,a\n1,1,2\n1,1,3\n"], "line 3: This row repeats"),
