@@ -77,7 +77,10 @@ class ParameterList(QWidget):
         """None until the present fit's quantities have been listed."""
         return self.rows.ticked() if self.rows.groups or self.filter.text() else None
 
-    def summary_rows(self) -> list[int]:
+    def summary_rows(self) -> list[int] | None:
+        """None until the present fit's quantities have been listed."""
+        if not (self.rows.groups or self.filter.text()):
+            return None
         return [row for group in self.rows.groups for row in group.rows]
 
     def tick_only(self, names: Sequence[str]) -> None:

@@ -43,7 +43,7 @@ class TablesPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._rows: list[int] = []
+        self._rows: list[int] | None = None
         self.bar = ViewBar()
         self.bar.setAccessibleName("Tables")
         self.bar.addTab("Summary")
@@ -81,7 +81,7 @@ class TablesPanel(QWidget):
         column.addLayout(self._pages, 1)
         self.summary.setMinimumHeight(_LEAST_LINES * self.fontMetrics().height())
 
-    def set_rows(self, rows: list[int]) -> None:
+    def set_rows(self, rows: list[int] | None) -> None:
         """The summary's rows that pass the filter, in the list's order."""
         self._rows = rows
         self._refresh()
@@ -102,7 +102,7 @@ class TablesPanel(QWidget):
         if by_chain:
             document.jobs.submit("diagnostics.chains", partial(chain_table, fit), self._show_chains)
         elif summary is None or not self._rows:
-            filtered = summary is not None and fit.quantities
+            filtered = summary is not None and self._rows is not None
             self._waiting.setText("No name matches the filter." if filtered else "Summing up…")
             self._pages.setCurrentWidget(self._waiting)
         else:

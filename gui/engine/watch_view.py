@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -44,7 +45,7 @@ class WatchView(View):
         self.name = self.add_list("Parameter")
         self.second = self.add_list("Second parameter")
         self.chain = self.add_list("Chain")
-        self.chain.setMinimumContentsLength(5)
+        self.chain.setMinimumContentsLength(7)
         self.scrubber = QSlider(Qt.Orientation.Horizontal)
         self.scrubber.setAccessibleName("Earlier moves")
         self.scrubber.setToolTip(plain_tooltip("Go back through the latest moves."))
@@ -52,6 +53,7 @@ class WatchView(View):
         self.controls.addWidget(label("Earlier", "muted"))
         self.controls.addWidget(self.scrubber, 1)
         self.controls.addWidget(label("Latest", "muted"))
+        self.plot.menu.to_export = self._without_invitation
         self.slowly.clicked.connect(self._watch_slowly)
         self.step.clicked.connect(self._step)
         self.scrubber.valueChanged.connect(self._draw_move)
@@ -83,6 +85,10 @@ class WatchView(View):
             if current and fit and fit.settings.prior_only == self.document.settings.prior_only
             else None
         )
+
+    def _without_invitation(self) -> Callable[[], Figure]:
+        figure = self.plot.shown_figure()
+        return lambda: replace(figure, caption=figure.caption.replace(_INVITATION, ""))
 
     def _choose_a_sampler(self) -> bool:
         """Whether the run in hand, if there is one, is of the chosen sampler."""

@@ -253,7 +253,7 @@ def _shape(mark: marks.Shape, canvas: Canvas) -> None:
         return
     room = box.width() * (0.84 if mark.form == "ellipse" else 0.9)
     tall = look.body.height * (mark.text.count("\n") + 1.25)  # with air above and below
-    most = 0.84 if mark.text_at == "corner" else 1.0
+    most = 0.84 if mark.text_at == "corner" else min(max(box.height() / 40, 1.0), 1.4)
     letters = look.lettering(
         max(min(most, room / look.body.width(mark.text), box.height() / tall), 0.6)
     )

@@ -38,7 +38,7 @@ class Page:
         shapely = min(
             cell * (0.85 if figure.columns > 1 else 0.55), 520 if figure.rows > 1 else 380
         )
-        least = 150 if figure.rows == 1 else 90
+        least = 190 if figure.rows == 1 else 90
         row = max(figure.row_height, least, min(shapely, max(520 / max(figure.rows, 1), 150)))
         if _is_list(figure):
             row = figure.row_height  # a list of categories gains nothing from more

@@ -31,9 +31,8 @@ def show_step(updating: Updating, name: str, count: int, prob: float) -> Exhibit
             f", {name} is {number(now.mean, now)}, with {percent(prob)} "
             f"from {span_text([now.interval(prob)], now)}"
         )
-    figure = Figure(
-        [replace(panel, title=updating.describe(count, 24 if updating.words else 6))], name="update"
-    )
+    seen = updating.describe(count, 24 if updating.words else 6)
+    figure = Figure([replace(panel, title=f"Observed: {seen}" if count else seen)], name="update")
     notes = [step.problem] if step.fit and step.problem else []
     return Exhibit(
         headline, figure, None, [*notes, *_added(updating)], "caution" if notes else "info"

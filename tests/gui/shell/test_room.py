@@ -1,0 +1,171 @@
+"""Nothing is cut, overlaps or scrolls sideways at 1280 x 720, or on an exported page."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
+
+from core.data import read_pasted
+from core.examples import examples
+from core.language import build_model
+from core.plots.figure import Figure, Panel, Text
+from core.plots.framing import frame
+from core.plots.kinds import KINDS
+from core.plots.request import PlotRequest
+from core.running import fit_model
+from core.settings import Settings
+from gui.eliding import DropDown, TextBox
+from gui.plots import export
+from gui.plots.layout import lay_out
+from gui.plots.look import Look
+from gui.plots.page import PRESETS
+from gui.theme import apply_theme, is_dark
+from tests.gui.shell.flaws import figure_flaws, window_flaws
+
+Y, X, GROUP = (
+    "収穫量_キログラム毎ヘクタール",
+    "average_daily_temperature_in_degrees",
+    "регион_проживания",
+)
+SLOPE = "effect_of_one_more_degree_of_temperature_on_yield"
+LEVELS = ["Северо-Западный федеральный округ", "北海道札幌市中央区", "منطقة الرياض", "<b>R&D</b>"]
+LONG_NAMES = f"""{Y} ~ Normal(intercept_of_each_region[{GROUP}] + {SLOPE} * {X}, 1)
+intercept_of_each_region[{GROUP}] ~ Normal(0, 5)
+{SLOPE} ~ Normal(0, 2)
+"""
+CROSSED = """y ~ Bernoulli(p)
+logit(p) = a[g] + c[h] + b_first * u + b_second * v
+a[g] ~ Normal(a_bar + b_level * w, sigma_a)
+c[h] ~ Normal(0, sigma_c)
+a_bar ~ Normal(0, 1)
+b_level ~ Normal(0, 1)
+b_first ~ Normal(0, 1)
+b_second ~ Normal(0, 1)
+sigma_a ~ HalfNormal(1)
+sigma_c ~ HalfNormal(1)
+"""
+
+
+def table(header, rows):
+    return read_pasted("\n".join("\t".join(map(str, row)) for row in (header, *rows)))
+
+
+@pytest.fixture
+def look(qtbot, qapp, window, settle):
+    def look():
+        for _ in range(2):
+            settle(window.document)
+            qtbot.wait(30)
+        assert window.size().toTuple() == (1280, 720)
+        return window_flaws(window)
+
+    return look
+
+
+def model_flaws(qtbot, window, look):
+    views = window.tab("model").views
+    qtbot.waitUntil(lambda: bool(views.maths.rows) and not views.is_waiting, timeout=60_000)
+    return look()
+
+
+def every_flaw(qtbot, window, look):
+    flaws = model_flaws(qtbot, window, look)
+    window.document.request_run()
+    flaws += look()
+    bars = {
+        "diagnostics": lambda tab: tab.views.bar,
+        "engine": lambda tab: tab.bar,
+        "explore": lambda tab: tab.bar,
+    }
+    for name, bar_of in bars.items():
+        bar = bar_of(window.tab(name))
+        for at in range(bar.count()):
+            bar.setCurrentIndex(at)
+            flaws += [f"{bar.tabText(at)}: {flaw}" for flaw in look()]
+    return flaws
+
+
+def open_long_names(window):
+    x = np.linspace(-2, 2, 24).round(2)
+    rows = [(LEVELS[at % 4], each, round(each + np.sin(7 * at), 2)) for at, each in enumerate(x)]
+    window.document.reset(LONG_NAMES, table((GROUP, X, Y), rows))
+
+
+def test_the_checks_find_flaws(qtbot):
+    box = QWidget()
+    qtbot.addWidget(box)
+    QHBoxLayout(box).addWidget(QLabel("Far too many words for it"))
+    box.setFixedWidth(60)
+    box.show()
+    assert "its text is cut" in window_flaws(box)[0]
+    panel = Panel([Text(0.5, 0.5, word, relative=True) for word in ("one", "two")])
+    layout = lay_out(Figure([panel]), [frame(panel)], 300, 200, Look("Arial"))
+    assert any("overlaps" in flaw for flaw in figure_flaws(layout, Look("Arial")))
+
+
+def test_long_names_fit_the_model_tab(qtbot, window, look):
+    open_long_names(window)
+    assert model_flaws(qtbot, window, look) == []
+
+
+def test_a_graph_of_crossed_effects_is_shown_whole(qtbot, window, look):
+    rows = [(at % 2, at % 5, at % 3, at, -at, at % 5) for at in range(30)]
+    window.document.reset(CROSSED, table("yghuvw", rows))
+    assert model_flaws(qtbot, window, look) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*examples(), "long names"])
+def test_every_view_has_room(qtbot, window, look, name):
+    if name in examples():
+        window.files.open_first_example(name)
+    else:
+        open_long_names(window)
+    window.document.update_settings(seed=1)
+    assert every_flaw(qtbot, window, look) == []
+
+
+@pytest.mark.parametrize("make", [TextBox, lambda text: DropDown([text])])
+def test_a_long_text_keeps_both_its_ends(qtbot, make):
+    box = make(SLOPE)
+    qtbot.addWidget(box)
+    box.resize(160, 28)
+    start, end = box.shown_text().split("…")
+    assert start and end and SLOPE.startswith(start) and SLOPE.endswith(end)
+
+
+@pytest.mark.parametrize(("preset", "count"), [("Journal column", 2), ("Slide", 8)])
+def test_the_overview_is_lettered_to_fit_its_page(qapp, monkeypatch, preset, count):
+    model = build_model("\n".join(f"b{n} ~ Normal(0, 1)" for n in range(count)))
+    fit = fit_model(model, Settings(engine="nuts", draws=100, seed=1))
+    flaws = []
+    monkeypatch.setattr(
+        export, "paint_figure", lambda _, *drawn: flaws.append([*figure_flaws(*drawn)])
+    )
+    export.figure_svg(KINDS["overview"].build(PlotRequest(fit)), PRESETS[preset])
+    assert flaws == [[]]
+
+
+def test_a_fit_without_chains_is_not_told_of_them(window, look):
+    window.document.update_settings(engine="exact")
+    window.document.request_run()
+    look()
+    views = window.tab("diagnostics").views
+    views.show_kind("density")
+    assert look() == []
+    assert "chain" not in views.hint.text()
+    assert not views.options["density"].controls["by_chain"].isVisible()
+
+
+def test_the_window_follows_the_system_unless_told_otherwise(qapp, monkeypatch):
+    hints = qapp.styleHints()
+
+    def turn(scheme):
+        monkeypatch.setattr(type(hints), "colorScheme", lambda _: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+        return is_dark()
+
+    apply_theme(qapp, None).finish()
+    assert turn(Qt.ColorScheme.Dark) and not turn(Qt.ColorScheme.Light)
+    apply_theme(qapp, "light").finish()
+    assert not turn(Qt.ColorScheme.Dark)
