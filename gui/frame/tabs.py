@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 from gui.document import Document
 from gui.frame.preferences import preferences, remember
 from gui.steps import Steps
-from gui.widgets import Message
+from gui.widgets import Message, Placeholder
 
 TABS = {
     "model": ("gui.builder", "ModelTab"),
@@ -27,6 +27,7 @@ class Tabs(QTabWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._waiting: dict[str, Placeholder] = {}
         self._built: dict[str, QWidget] = {}
         self._building = {name: Steps(self._build(name), self) for name in TABS}
         self._may_build, self._builds_ahead = True, False
@@ -37,6 +38,8 @@ class Tabs(QTabWidget):
             layout = QVBoxLayout(page)
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
+            self._waiting[name] = Placeholder("Getting ready…")
+            layout.addWidget(self._waiting[name], 1)
             self.addTab(page, name.capitalize())
         self.currentChanged.connect(self._build_next)
         document.tab_requested.connect(self.show_tab)
@@ -81,6 +84,7 @@ class Tabs(QTabWidget):
         for key, splitter in self._splitters(name).items():
             if isinstance(state := preferences().value(key), QByteArray):
                 splitter.restoreState(state)
+        self._waiting.pop(name).setParent(None)
         tab.show()
         self._build_next()
 

@@ -7,9 +7,13 @@ import weakref
 import pytest
 from PySide6.QtCore import QObject
 
+from gui.engine import EngineTab
 from gui.frame.tabs import TABS
+from gui.jobs import Jobs, libraries_loaded
+from gui.plots import FigureView
 from gui.steps import Steps
 from gui.theme import apply_theme
+from gui.widgets import Placeholder
 
 
 def test_steps_let_other_work_in_between_and_can_be_hurried(qapp):
@@ -42,8 +46,9 @@ def test_steps_that_fail_end(qapp):
 def test_a_clicked_tab_is_built_without_being_asked_for(window, qtbot):
     window.tabs.show_tab("engine")
     page = window.tabs.currentWidget()
-    qtbot.waitUntil(lambda: page.layout().count() and page.layout().itemAt(0).widget().isVisible())
-    assert window.tab("engine").cards.isVisible()
+    assert page.findChild(Placeholder).isVisible()
+    qtbot.waitUntil(lambda: (tab := page.findChild(EngineTab)) is not None and tab.isVisible())
+    assert page.layout().count() == 1
 
 
 def test_a_plot_asked_of_an_unbuilt_tab_is_shown(window, settle):
@@ -88,3 +93,27 @@ def test_old_draws_are_freed_without_the_collector(window, settle):
         window.tab(name)
         settle(document)
     assert not gc.isenabled() and old() is None
+
+
+def test_a_run_asked_for_at_launch_waits_for_the_libraries(qtbot, settle):
+    from gui.loading import Loading
+    from gui.window import MainWindow
+
+    window = MainWindow()
+    loading = Loading(window)
+    window.files.open_first_example()
+    window.show()
+    window.document.request_pace("full")
+    window.document.request_run()
+    assert not libraries_loaded.is_set()
+    settle(window.document)
+    qtbot.waitUntil(lambda: loading.findChild(Jobs).idle, timeout=120_000)
+    qtbot.waitUntil(
+        lambda: any(
+            any(v.figure.panels) for v in window.tabs.currentWidget().findChildren(FigureView)
+        ),
+        timeout=20_000,
+    )
+    assert window.tabs.current_name == "diagnostics" and window.document.verdict.ok
+    window.close()
+    window.deleteLater()
