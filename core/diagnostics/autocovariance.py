@@ -9,6 +9,7 @@ from core.cancel import checkpoint
 from core.fit import Array
 
 MOST_DIRECT_LAGS = 64
+_ROWS_AT_ONCE = 30_000
 
 
 def autocovariance(block: Array, means: Array, lags: int) -> Array:
@@ -38,8 +39,14 @@ def _by_products(block: Array, means: Array, lags: int) -> Array:
     np.subtract(block, means[:, :, None], out=padded[:, :, :draws])
     padded[:, :, draws:] = 0  # keeps one chain's end from meeting the next one's start
     rows = padded.reshape(series, -1, lags)
-    products = np.concatenate([rows.mT @ rows, rows[:, :-1].mT @ rows[:, 1:]], axis=2)
+    products = np.concatenate([_cross(rows, rows), _cross(rows[:, :-1], rows[:, 1:])], axis=2)
     return np.asarray(np.trace(sliding_window_view(products, lags, axis=2), axis1=1, axis2=2))
+
+
+def _cross(left: Array, right: Array) -> Array:
+    """In pieces, since NumPy holds the GIL through a product whose result is small."""
+    pieces = (slice(at, at + _ROWS_AT_ONCE) for at in range(0, left.shape[1], _ROWS_AT_ONCE))
+    return np.asarray(sum(left[:, piece].mT @ right[:, piece] for piece in pieces))
 
 
 def _by_transform(block: Array, means: Array, lags: int) -> Array:
