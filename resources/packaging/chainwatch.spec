@@ -19,6 +19,7 @@ analysis = Analysis(
     hiddenimports=hidden_modules(),
     datas=data_files() + [found for name in ("ziamath", "ziafont", "latex2mathml") for found in collect_data_files(name)],
     excludes=EXCLUDED_MODULES,
+    optimize=2,  # no docstrings
     runtime_hooks=[str(Path(SPECPATH, "unused.py"))],
     # numba caches a function only if it can find the function's source file.
     module_collection_mode={"core.engines.sampling.kernels": "py"},

@@ -34,9 +34,6 @@ _UNWANTED_FILES = [
         for name in ("icns", "pdf", "tga", "tiff", "wbmp", "webp")
     ),
     *(f"*Qt6{name}*" for name in ("Network", "Qml", "Quick", "EglFS", "EglFs", "VirtualKeyboard")),
-    *(f"*Qt{name}OpenGL*" for name in ("", "6")),
-    "*/plugins/wayland-graphics-integration-client/*",
-    "*/plugins/xcbglintegrations/*",
     "*opengl32sw.dll",
     "pyqtgraph/icons/peegee/*",
     "numba/np/ufunc/tbbpool*",
