@@ -177,8 +177,12 @@ class Editor(QPlainTextEdit):
         return not source.hasUrls() and super().canInsertFromMimeData(source)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        # A message that appears below must not hide the line that is being typed.
+        was_in_view = 0 <= self.cursorRect().top() < event.oldSize().height()
         super().resizeEvent(event)
         self._place_gutter()
+        if was_in_view and self.hasFocus():
+            self.ensureCursorVisible()
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QShowEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QShortcut, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
@@ -44,6 +44,7 @@ class ParameterList(QWidget):
         self.filter = QLineEdit(placeholderText="Filter parameters", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter parameters")
         self.filter.setToolTip("Part of a name, or several with commas between them")
+        QShortcut(QKeySequence.StandardKey.Find, self, self._find)
         self.worst_first = QCheckBox("Worst first")
         self.worst_first.setToolTip("Order by the verdict, then by R-hat and effective draws")
         self.all_button = link_button("All", "Plot every parameter")
@@ -92,6 +93,9 @@ class ParameterList(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._listed_for = None
         self._follow_assessment()
+
+    def _find(self) -> None:
+        self.filter.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def _start_afresh(self) -> None:
         self.filter.clear()

@@ -18,6 +18,7 @@ class SelectionControls(QWidget):
         self._document = document
         self.drop = QSpinBox(singleStep=100, suffix=" draws")
         self.drop.setKeyboardTracking(False)
+        self.drop.setMinimumWidth(90)  # or its range during a run would widen the list
         self.drop.setGroupSeparatorShown(True)
         self.drop.setAccessibleName("Drop each chain's first draws")
         self.drop.setToolTip("Leave out the start of each chain, if it had not yet settled")

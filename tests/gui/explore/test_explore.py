@@ -12,6 +12,7 @@ from core.examples import example
 from gui.explore import ExploreTab
 from gui.explore import table as table_module
 from gui.explore.tab import VIEWS
+from gui.frame.focus import pass_focus
 from tests.core.analysis.fitting import fitted
 
 LEFT = Qt.MouseButton.LeftButton
@@ -157,6 +158,7 @@ def test_predict_by_group_for_a_new_level_and_for_a_table(user, tmp_path, monkey
     assert "learner Zed" in view.message.text()
     monkeypatch.setattr(table_module, "ask_path", lambda *_: tmp_path / "new.csv")
     user.click(view.save_button)
+    user.qtbot.waitUntil((tmp_path / "new.csv").exists)
     assert (
         (tmp_path / "new.csv").read_text(encoding="utf-8-sig").splitlines()[2].startswith("Zed,2")
     )
@@ -166,12 +168,12 @@ def test_tab_goes_down_the_form(user):
     user.open("confounder", draws=100)
     view = user.go("predict")
     user.click(view.modes.buttons["values"])
-    order, widget = [], view.modes.buttons["table"]
-    while widget is not view.keep_button:
-        widget = widget.nextInFocusChain()
-        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            order.append(widget)
-    assert order == [*view.boxes.values(), view.test, view.limit, view.keep_button]
+    expected, order = [*view.boxes.values(), view.test, view.limit, view.keep_button], []
+    view.modes.buttons["values"].setFocus()
+    for _ in expected:
+        pass_focus(view.window(), forwards=True)
+        order.append(view.window().focusWidget())
+    assert order == expected
 
 
 def test_check_by_each_kind_and_recover(user):

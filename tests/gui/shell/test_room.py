@@ -169,3 +169,16 @@ def test_the_window_follows_the_system_unless_told_otherwise(qapp, monkeypatch):
     assert turn(Qt.ColorScheme.Dark) and not turn(Qt.ColorScheme.Light)
     apply_theme(qapp, "light").finish()
     assert not turn(Qt.ColorScheme.Dark)
+
+
+def test_a_message_does_not_hide_the_line_being_typed(qtbot, window, look):
+    editor = window.tab("model").text.editor
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    window.document.reset("".join(f"x{n} ~ Normal(0, 1)\n" for n in range(40)))
+    look()
+    window.tab("model").text.go_to(len(window.document.text))
+    qtbot.keyClicks(editor, "1 +")
+    look()
+    assert window.tab("model").text.message.isVisible()
+    assert editor.viewport().rect().contains(editor.cursorRect())
