@@ -21,7 +21,7 @@ _HEIGHT = attrgetter("height")
 _MOST_STEPS = 200
 _PATIENCE = 15  # steps allowed to the lower starts once the highest has arrived
 _LONGEST_AXIS = 1e14  # in units of the starts' spread
-_COSTLY = 20_000_000  # operations for one point's curvature
+_COSTLY = 20_000_000  # operations for one step of one climb
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Summit:
 
     @cached_property
     def sds(self) -> Array:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.axes, self.axes)))
+        return np.asarray(np.sqrt(np.add.reduce(self.axes * self.axes, axis=1)))
 
     def is_near(self, point: Array, sds: float = 1) -> bool:
         return bool((np.abs(point - self.point) <= sds * self.sds).all())
@@ -65,7 +65,7 @@ class Summit:
 
 def is_costly(surface: Surface, size: int) -> bool:
     """Whether measuring the curvature takes so long that it should be done seldom."""
-    return 2 * size * (surface.operations + size * size // 8) > _COSTLY
+    return (2 * size + len(_MULTIPLES)) * (surface.operations + size * size // 8) > _COSTLY
 
 
 @dataclass(eq=False)
@@ -113,9 +113,11 @@ def climb(
 
         limits = _LIMITS / (reach * stretch)
         moves = np.minimum(np.maximum(_MULTIPLES * slope, -limits), limits)
+        squares = (slope @ slope.transpose(0, 2, 1)).ravel().tolist()
+        if costly and max(squares) < aim.tolerance**2:
+            moves = slope
         trials = here[:, None] + moves @ frames.transpose(0, 2, 1)
         reached = surface(trials.reshape(-1, size)).reshape(len(active), -1).tolist()
-        squares = (slope @ slope.transpose(0, 2, 1)).ravel().tolist()
         for place, (climber, bends) in enumerate(zip(active, values.tolist(), strict=True)):
             height = max(reached[place])
             gain = height - climber.height

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from core.distributions import Distribution, Joint, Standard, Truncated
 from core.engines.linear import Linear, as_linear
@@ -45,10 +46,22 @@ class Update:
 
     def prior(self, level: int) -> Marginal | None:
         """None if it is improper."""
-        return _member(self.family, *self.before[level])
+        return _member(self.family, *self.before[level].tolist())
 
     def posterior(self, level: int) -> Marginal | None:
-        return _member(self.family, *(self.before[level] + self.added[level]))
+        return _member(self.family, *(self.before[level] + self.added[level]).tolist())
+
+    def mean_and_log_density(self) -> tuple[Array, float]:
+        """Each level's posterior mean, and the log density of them all there."""
+        first, second = (self.before + self.added).T
+        if self.family == "Normal":
+            return second / first, float(np.log(first / (2 * math.pi)).sum() / 2)
+        if self.family == "Gamma":
+            heights = np.log(second) + (first - 1) * np.log(first) - first - special.gammaln(first)
+            return first / second, float(heights.sum())
+        mean = first / (first + second)
+        heights = special.xlogy(first - 1, mean) + special.xlog1py(second - 1, -mean)
+        return mean, float((heights - special.betaln(first, second)).sum())
 
     def arithmetic(self, level: int) -> str:
         (a, b), (first, second) = self.before[level], self.added[level]
@@ -69,7 +82,6 @@ class Update:
 
 
 def _member(family: str, first: float, second: float) -> Marginal | None:
-    first, second = float(first), float(second)
     if not 0 < first < math.inf or not math.isfinite(second):
         return None
     if family == "Normal":

@@ -18,7 +18,7 @@ from core.engines.real_line import Stretch
 from core.engines.terms import impossible_row, log_likelihood, log_prior
 from core.errors import InputError
 from core.fit import Array
-from core.graph import Node, add_all, gradient, literal
+from core.graph import Node, gradient, literal
 from core.graph.nodes import is_data
 from core.model import Model
 
@@ -41,7 +41,10 @@ class Density:
         if any(node.dim for node in self.variables):
             self._prior = log_prior(model)
         else:  # with no rows to fold, the rewrites would only take time
-            self._prior = add_all([prior.log_density for prior in model.priors])
+            self._prior = literal(0)
+            for prior in model.priors:
+                checkpoint()
+                self._prior += prior.log_density
         self._likelihood = log_likelihood(model) if self.likelihoods else literal(0)
         self.node = self._prior + self._likelihood
         self.inside = Function(self.variables, [self.node])  # for points within the bounds

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.cancel import checkpoint
 from core.engines.layout import bind_points
+from core.engines.stoppable import stoppable
 from core.errors import Refusal
 from core.fit import Array, Chain, Fit, Record
 from core.limits import DIRECT_VALUES
@@ -57,7 +58,7 @@ class DirectRun:
         self._solving = solving
         self._solution: Solution | None = None
         self._share = 0.0
-        self._random = np.random.default_rng(settings.seed)
+        self._random = np.random.Generator(np.random.SFC64(settings.seed))  # the quickest
         self._blocks: list[Array] = []
         self._wanted = 0
         self._fit = Fit(
@@ -117,14 +118,19 @@ class DirectRun:
     def _draw(self, solution: Solution) -> None:
         missing = self._wanted - self._fit.total_draws - sum(map(len, self._blocks))
         count = min(missing, max(_BLOCK_VALUES // max(len(self._fit.quantities), 1), 1))
-        rows = results(self._model, bind_points(self._model, solution.draw(self._random, count)))
+        rows = solution.draw(self._random, count)
+        if self._model.results != self._model.parameters:
+            rows = results(self._model, bind_points(self._model, rows))
         # With no parameter there is only the one row.
-        self._blocks.append(np.broadcast_to(rows, (count, rows.shape[1])))
+        self._blocks.append(rows if len(rows) == count else rows.repeat(count, axis=0))
         if count < missing:
             return
+        blocks = [self._fit.chains[0].draws, *self._blocks]
+        draws = np.empty((self._wanted, rows.shape[1]))
+        stoppable(lambda: np.concatenate(blocks, out=draws), is_long=draws.size > 2 * _VALUES)
         self._fit = replace(
             self._fit,
-            chains=(Chain(np.concatenate([self._fit.chains[0].draws, *self._blocks])),),
+            chains=(Chain(draws),),
             marginals=solution.marginals,
             log_marginal_likelihood=solution.log_marginal_likelihood,
             notes=solution.notes,

@@ -11,6 +11,7 @@ from core.cancel import checkpoint
 from core.fit import Array
 from core.graph import Node, walk
 from core.graph.nodes import Op, is_data
+from core.graph.operations import require
 from core.graph.vectors import GATHER, MATVEC, SCATTER, TOTAL, VECMAT
 
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 _LIGHT_NODES, _LIGHT_OPERATIONS, _LIGHT_CALL = 250, 600, 600_000
 _BLOCK_NANOSECONDS = 10_000_000
 _BLOCK_POINTS = 32_768
-_BETWEEN_DIMS: dict[Op, Any] = {
+# The operations whose form differs when points run along the last axis, or has a quicker one here.
+_FORMS: dict[Op, Any] = {
+    require: lambda condition, value: np.where(condition, value, -np.inf),
     TOTAL: np.add.reduce,
     GATHER: lambda values, positions: values[positions[:, 0] if positions.ndim else positions],
 }
@@ -37,7 +40,7 @@ class Function:
         self._is_light = (
             len(work) <= _LIGHT_NODES
             and self.operations <= _LIGHT_OPERATIONS
-            and all(node.op.llvm or node.is_variable or node.op in _BETWEEN_DIMS for node in work)
+            and all(node.op.llvm or node.is_variable or node.op in _FORMS for node in work)
         )
 
     @cached_property
@@ -84,26 +87,27 @@ class _Steps:
         self._outputs = [(places[node], rows) for node, rows in _packed(outputs)]
         self._width = sum(node.size for node in outputs)
         self._data: list[Any] = [None] * len(nodes)
-        self._steps: list[tuple[int, Any, list[int]]] = []
+        self._steps: list[tuple[int, Any, int, int, list[int]]] = []
         for place, node in enumerate(nodes):
             if node.is_data:
                 self._data[place] = node.value[:, None] if node.dim else np.asarray(node.value)
             elif node.args:
-                step = _BETWEEN_DIMS.get(node.op, node.op.numpy)
-                self._steps.append((place, step, [places[arg] for arg in node.args]))
+                step = _FORMS.get(node.op, node.op.numpy)
+                first, *others = [places[arg] for arg in node.args]
+                self._steps.append((place, step, len(others), first, others))
 
     @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
         values, columns = self._data.copy(), np.ascontiguousarray(points.T)
         for place, rows in self._inputs:
             values[place] = columns[rows]
-        for place, step, args in self._steps:
-            if len(args) == 2:
-                values[place] = step(values[args[0]], values[args[1]])
-            elif len(args) == 1:
-                values[place] = step(values[args[0]])
+        for place, step, more, first, others in self._steps:
+            if more == 1:
+                values[place] = step(values[first], values[others[0]])
+            elif more == 0:
+                values[place] = step(values[first])
             else:
-                values[place] = step(*[values[arg] for arg in args])
+                values[place] = step(values[first], *[values[other] for other in others])
         results = np.empty((self._width, len(points)))
         for place, rows in self._outputs:
             results[rows] = values[place]

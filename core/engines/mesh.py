@@ -12,9 +12,12 @@ from core.engines.density import Density
 from core.fit import Array
 from core.graph import Node, walk
 from core.graph.nodes import compute, is_data
-from core.graph.vectors import SCATTER
+from core.graph.operations import add, divide, multiply, negate, require, square, subtract
+from core.graph.vectors import SCATTER, TOTAL
 
-_NUMPY_SLOWNESS = 2.0  # against machine code, for each element of each operation
+_NUMPY_SLOWNESS = 2.0  # against machine code, for each element of plain arithmetic
+_PLAIN = (add, subtract, multiply, divide, negate, square, require, TOTAL)
+_OTHER_OPERATIONS = 10  # times as slow again
 
 
 def _tiles(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, list[Array]]]:
@@ -75,7 +78,8 @@ def _separates(density: Density, variables: list[Node], axes: Sequence[Array]) -
         if not (node.is_data or node in uses):
             outer, last = (any(uses[a][k] for a in node.args if a in uses) for k in (0, 1))
             uses[node] = outer, last
-            work += node.size * (1 if outer and last else down if outer else across)
+            weight = 1 if node.op in _PLAIN else _OTHER_OPERATIONS
+            work += weight * node.size * (1 if outer and last else down if outer else across)
     return len(axes) > 1 and work * _NUMPY_SLOWNESS < density.operations
 
 

@@ -20,6 +20,7 @@ from core.wording import listed, rounded_percent
 
 _CHECK_POINTS = 2_000
 _CHECK_OPERATIONS = 200_000_000  # a costly density is checked at fewer points
+_FIRST_POINTS = 40  # and at fewer still, if these all agree with the Gaussian
 _OUTSIDE_NOTED, _OUTSIDE_DOUBTED = 0.001, 0.05
 _SHIFT_DOUBTED = 0.6  # in sds
 _WIDTH_DOUBTED = 1.35
@@ -43,17 +44,30 @@ def check_gaussian(density: Density, summit: Summit) -> Check:
     scores, proposal, gaussian = (_kept_scores if size <= _FEW else _scores)(size, count)
     offsets = product(summit.axes, scores)
     points = (summit.point[:, None] + offsets).T
+    if 2 * count < _CHECK_POINTS and _is_gaussian(density, summit, points, scores):
+        return Check(np.zeros(size), np.ones(size), 2 * count, 0.0)
     heights = density(points)
 
     ratios = np.where(heights < np.inf, heights - proposal, -np.inf)
-    weights = np.exp(ratios - ratios.max())
-    weights /= weights.sum()
+    weights = special.softmax(ratios)
     means = offsets @ weights
     widths = np.sqrt((offsets - means[:, None]) ** 2 @ weights) / summit.sds
     ruled_out, impossible = np.flatnonzero(heights == -np.inf), 0.0
     if len(ruled_out):
         impossible = float(gaussian[ruled_out] @ density.within_bounds(points[ruled_out]))
     return Check(means / summit.sds, widths, float(1 / (weights @ weights)), impossible)
+
+
+def _is_gaussian(density: Density, summit: Summit, points: Array, scores: Array) -> bool:
+    """Whether the first few points and the farthest show no difference worth measuring."""
+    squares = np.einsum("ij,ij->j", scores, scores)
+    chosen = np.concatenate([np.arange(_FIRST_POINTS), np.argsort(squares)[-_FIRST_POINTS // 4 :]])
+    drops = summit.height - density(points[chosen])
+    return bool(
+        np.all(
+            np.abs(drops - squares[chosen] / 2) < 0.01 * (1 + squares[chosen]) / len(scores) ** 0.5
+        )
+    )
 
 
 def _scores(size: int, pairs: int) -> tuple[Array, Array, Array]:

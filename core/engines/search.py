@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from core.engines.climb import Aim, Summit, climb, glide, is_costly
 from core.engines.curvature import Surface
+from core.engines.density import Density
 from core.engines.form import label_switches
 from core.engines.layout import bind_points
 from core.engines.real_line import RealLine
@@ -55,9 +56,9 @@ def search(line: RealLine, aim: Aim) -> Search:
     if size <= _FEW and not density.is_regression:
         count = min(max(affordable, count), _MORE_CANDIDATES)
         climbs = min(max(affordable // (2 * size), climbs), _MORE_CLIMBS)
-    candidates, heights, spread, (lower, middle, upper) = _candidates(line, count)
+    candidates, heights, spread, quartiles = _candidates(line, count)
     # The best few, and others from among all but the worst.
-    gap = 0.85 * (len(heights) - 1) / max(climbs - 1, 1)
+    gap = (0.5 if density.is_regression else 0.85) * (len(heights) - 1) / max(climbs - 1, 1)
     ranks = sorted({*range(min(climbs // 4, len(heights))), *(int(k * gap) for k in range(climbs))})
     held, spread = candidates[0], spread[free]
 
@@ -73,11 +74,15 @@ def search(line: RealLine, aim: Aim) -> Search:
         surface, starts, heights[ranks] if surface is line else surface(starts), spread, aim, []
     )
     best = summits[0]
-    pull = np.abs(best.point - middle[free]) * best.sds * (1.35 / (upper - lower)[free]) ** 2
-    if density.likelihoods and size <= _FEW and (climbs > _CLIMBS or pull.max() > _AT_ODDS):
+    if (
+        size <= _FEW
+        and density.likelihoods
+        and (climbs > _CLIMBS or _at_odds(density, best, quartiles[:, free]))
+    ):
         faint, start = over(RealLine(density.with_faint_priors()), held), best.path[-1:]
         for by_data in _climb(faint, start, faint(start), spread, Aim(1), []):
-            summits = with_climb_from(by_data.point, held) if by_data.is_peak else summits
+            if by_data.is_peak and not best.is_near(by_data.point):
+                summits = with_climb_from(by_data.point, held)
     for weight, pairs in label_switches(density.likelihoods):
         point = held.copy()
         point[free] = summits[0].point
@@ -85,6 +90,19 @@ def search(line: RealLine, aim: Aim) -> Search:
     for through in _at_other_counts(line, candidates):
         summits = with_climb_from(through[free], through)
     return Search(candidates, heights, spread, summits)
+
+
+def _at_odds(density: Density, best: Summit, quartiles: Array) -> bool:
+    """Whether the priors pull so hard that a wide scale may be covering for a peak at the data."""
+    if all(sum(not n.is_data for n in line.distribution.nodes) < 2 for line in density.likelihoods):
+        return False
+    lower, middle, upper = quartiles
+    pull = np.abs(best.point - middle) * best.sds * (1.35 / (upper - lower)) ** 2
+    if pull.max() <= _AT_ODDS:
+        return False
+    priors = density.model.priors
+    proper = [p.distribution.proper for p in priors for r in p.parameters for _ in r.quantities]
+    return bool(np.any((pull > _AT_ODDS) & np.array(proper)[~density.discrete]))
 
 
 def _at_other_counts(line: RealLine, candidates: Array) -> Iterator[Array]:

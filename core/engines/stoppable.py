@@ -16,7 +16,7 @@ _LARGE = 250  # rows; the work on a smaller matrix is over in a hundredth of a s
 
 
 def stoppable(work: Callable[[], Result], *, is_long: bool) -> Result:
-    """Long work runs on a thread of its own, which Stop leaves behind. It must change nothing."""
+    """Long work runs on a thread of its own, which Stop leaves behind. It must share no output."""
     if not is_long:
         return work()
     from concurrent.futures import ThreadPoolExecutor, wait
@@ -37,4 +37,6 @@ def product(left: Array, right: Array) -> Array:
 
 
 def eigen(symmetric: Array) -> tuple[Array, Array]:
-    return stoppable(lambda: np.linalg.eigh(symmetric), is_long=symmetric.shape[-1] > _LARGE)
+    if symmetric.shape[-1] <= _LARGE:
+        return np.linalg.eigh(symmetric)
+    return stoppable(lambda: np.linalg.eigh(symmetric), is_long=True)
