@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from core.builder.numbers import Ladder, ladder
+from core.cancel import checkpoint
 from core.distributions import FAMILIES
 from core.distributions.family import Domain
 from core.errors import Span
@@ -164,6 +165,7 @@ class _Reader:
         cards: list[Card] = []
         halves: dict[tuple[str, ...], int] = {}  # data that have a value or a law, but not both
         for written, plain in zip(self.program.statements, self.plain, strict=True):
+            checkpoint()
             card = self._card(written, plain)
             at = halves.get(card.names) if card.role == "data" else None
             if at is not None and (cards[at].law is None) != (card.law is None):

@@ -12,6 +12,7 @@ from core.builder.edits import applied
 from core.builder.naming import Namer
 from core.builder.numbers import tidy_centre, tidy_text
 from core.builder.story import write_story
+from core.cancel import checkpoint
 from core.data.table import Column, Table
 from core.errors import InputError
 from core.fit import Array
@@ -104,6 +105,7 @@ class _Writer:
         self.unit = "the log odds"
 
     def values(self, name: str) -> Array:
+        checkpoint()
         values = self.table.use(name).values[self.rows]
         if not np.all(np.abs(values) < 1e100):
             raise InputError(f"{name} holds an infinite or enormous value.", "Correct that cell.")
@@ -227,9 +229,10 @@ class _Writer:
     def _predictor(self, name: str) -> tuple[str, str, float] | None:
         """Adds its term. For a slope, gives the name, the factor, and a large value for it."""
         column, values, spelt = self.table[name], self.values(name), spell_name(name)
-        spread, seen = self._spread(name, values), np.unique(values)
+        spread, least, most = self._spread(name, values), values.min(), values.max()
+        has_two_values = np.all((values == least) | (values == most))
         slope = self.namer.fresh("b", name)
-        if column.labels and len(seen) > 2:
+        if column.labels and not has_two_values:
             self.terms.append(f"{slope}[{spelt}]")
             self.priors.append(
                 f"{slope}[{spelt}] ~ Normal(0, {tidy_text(self.effect / 2)})"
@@ -237,9 +240,9 @@ class _Writer:
             )
             return None
         if column.labels:
-            label = column.labels[int(seen[-1])]
+            label = column.labels[int(most)]
             factor, size, step = f"({spelt} == {spell_label(label)})", self.effect, _said(label)
-        elif set(seen) == {0, 1}:
+        elif has_two_values and (least, most) == (0, 1):
             factor, size, step = spelt, self.effect, _said(name)
         else:
             centre = tidy_centre(values.mean(), spread)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from core.cancel import checkpoint
 from core.language import syntax
 from core.language.lines import Line
 from core.language.printing import ATOM, COMPARISON, NOT, OR, POWER, PRODUCT, SUM, rank
@@ -42,6 +43,7 @@ def model_latex(model: Model) -> str:
 def equations(model: Model) -> list[Equation]:
     writer, rows = _Writer(model), []
     for line in model.lines:
+        checkpoint()
         first, *rest = writer.equations(line)
         rows += [replace(first, source=str(line)), *rest]
     return rows

@@ -7,6 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from core.cancel import checkpoint
 from core.fit import Array
 
 Interval = tuple[float, float]
@@ -50,7 +51,9 @@ def in_order(values: ArrayLike, weights: ArrayLike | None = None) -> tuple[Array
         return np.sort(flat), np.full(len(flat), 1 / max(len(flat), 1))
     mass = np.asarray(weights, dtype=float).ravel()
     flat, mass = flat[mass > 0], mass[mass > 0]
+    checkpoint()
     order = np.argsort(flat)
+    checkpoint()
     return flat[order], mass[order] / mass.sum()
 
 

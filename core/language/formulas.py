@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from core import graph
+from core.cancel import checkpoint
 from core.data.table import Column
 from core.errors import InputError, Span
 from core.graph import Node
@@ -126,6 +127,7 @@ class Formulas(ABC):
         so_far = chain.operands[0]
         result = self.numeric(so_far, place)
         for at, sign in enumerate(chain.operators, start=1):
+            checkpoint()
             operand = chain.operands[at]
             node = self.numeric(operand, place)
             if at > 1 and result.is_data and not node.is_data:

@@ -16,6 +16,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from core import limits
+from core.cancel import checkpoint
 from core.errors import Edit, InputError, Refusal, Span
 from core.language import syntax
 from core.language.misparse import explain
@@ -101,6 +102,7 @@ class LineReader:
 
     def _formula(self, within: int = OR) -> Expression:
         """As far as the operators bind at least as tightly as `within`."""
+        checkpoint()
         kinds, sign = self.kinds, self.kinds[self.at]
         self.depth += 1
         if self.depth > _DEEPEST:

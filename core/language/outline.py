@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from core.cancel import checkpoint
 from core.data.table import Table
 from core.errors import Edit, InputError
 from core.language import slips, syntax
@@ -36,12 +37,14 @@ class Outline:
         self.uses: dict[Line, tuple[str, ...]] = {line: line.uses for line in self.lines}
         self.varying: set[str] = set()  # parameters, and definitions that depend on one
         self.lengths: dict[Line, int] = {}
+        checkpoint()
         self._declare()
         self._check_names()
         self.order = self._in_order()  # parameters and definitions, each after those it uses
         self._find_data()
         slips.check_outcomes(self)
         self._check_roles()
+        checkpoint()
         self._find_lengths()
         self._settle()
 

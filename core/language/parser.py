@@ -39,23 +39,23 @@ def parse_leniently(text: str, columns: tuple[str, ...] = ()) -> Program:
     """
     if len(text) > limits.MODEL_CHARACTERS:
         return Program(text, (), (), (_too_long(text),))
-    tokens = list(tokenize(text))
-    comments = tuple(
-        syntax.Comment(token.text.lstrip(token.text[0]).strip(), token.span)
-        for token in tokens
-        if token.kind == "comment"
-    )
+    tokens, comments = [], []
+    for token in tokenize(text):
+        checkpoint()
+        if token.kind == "comment":
+            comments.append(syntax.Comment(token.text.lstrip(token.text[0]).strip(), token.span))
+        else:
+            tokens.append(token)
     spelt = str if "".join((text, *columns)).isascii() else Spellings(columns)
     statements, errors = [], []
-    for line in split_statements([token for token in tokens if token.kind != "comment"]):
-        checkpoint()
+    for line in split_statements(tokens):
         try:
             statements.append(_parse_line(line, LineReader.statement, spelt))
         except InputError as error:
             errors.append(error)
             if len(errors) == _MOST_ERRORS:  # this is no model, so reading on only takes time
                 break
-    return Program(text, tuple(statements), comments, tuple(errors))
+    return Program(text, tuple(statements), tuple(comments), tuple(errors))
 
 
 def parse_expression(
