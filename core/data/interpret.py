@@ -168,10 +168,12 @@ def _plain_numbers(
                 values.append(read)
                 continue
         pointed = piece if mark == "." else piece.replace(".", "?").replace(",", ".")
+        if not piece.isascii():  # fastnumbers takes a footnote's ² for 2
+            pointed = pointed.encode("ascii", "replace").decode()
         items = pointed.split("\0")
         values.append(try_array(items, dtype=np.float64, on_fail=math.nan))
         odd = np.flatnonzero(np.isnan(values[-1])).tolist()
-        if odd and mark != ".":
+        if odd and pointed is not piece:
             items = piece.split("\0")
         codes.append(_encode([items[row] for row in odd], seen))
     column = np.concatenate(values)

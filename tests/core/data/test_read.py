@@ -346,3 +346,9 @@ def test_a_large_file_reads_exactly_as_a_small_one(read_bytes, monkeypatch, text
             other.doubt,
             other.is_yes_no,
         )
+
+
+@pytest.mark.parametrize("mark", ["²", "½", "①"])
+def test_a_footnotes_mark_is_no_number_but_wide_digits_are(read_bytes, mark):
+    column = read_bytes(f"x,y\n1.5,1\n{mark},2\n１２,3\n4,4\n")["x"]
+    assert column.doubt.row == 1 and column.values[2] == 12
