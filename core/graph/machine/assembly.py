@@ -71,6 +71,9 @@ class Assembly:
     def load(self, kind: str, pointer: str, align: int = 8) -> str:
         return self.emit(f"load {kind}, ptr {pointer}, align {align}")
 
+    def vector_at(self, pointer: str, position: str) -> str:
+        return self.load(VECTOR, self.offset(pointer, position))
+
     def store(self, kind: str, value: str, pointer: str) -> None:
         self.lines.append(f"store {kind} {value}, ptr {pointer}, align 8")
 

@@ -8,6 +8,7 @@ What it cannot take slows everything before it in the same block, and so gets a 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from core.cancel import checkpoint
 from core.graph.machine import routines, symbols
 from core.graph.machine.assembly import LANES, VECTOR, Assembly, Loop, constant
 from core.graph.machine.memory import Memory
-from core.graph.machine.schedule import Schedule
+from core.graph.machine.schedule import BLOCK, Schedule, inline_dim, is_long, loop_dim, lowered
 from core.graph.nodes import LITERAL, Dim, Node, literal
 from core.graph.operations import negate
 from core.graph.vectors import GATHER, INDEX, MATVEC, SCATTER, STACK, VECMAT
@@ -31,26 +32,19 @@ class Emitter:
         self.memory = Memory()
         # In rough nanoseconds a call, reckoned and so never varying.
         self.loop_cost = self._other_cost = 0.0
-        self._schedule = Schedule(outputs)
+        outputs, steps = lowered(outputs)
         self._scalars: dict[Node, str] = {}
         self._buffers: dict[Node, str] = {}
         self._sizes: dict[Dim, str] = {}
         self._flags: dict[str, str] = {}  # a comparison's 0 or 1, to the flag that it came from
-        self._in_use: list[Node] = []  # vectors whose room can go to others when they are done with
-        self._spare: dict[Dim | None, list[str]] = {}
+        self._whole: Emitter | None = None  # while this one writes the work on a block of rows
         for node, place in zip(inputs, self._places("%point", inputs), strict=True):
             if node.dim:
                 self._buffers[node] = place
             else:
                 self._scalars[node] = self.code.load("double", place)
-        for number, stage in enumerate(self._schedule.stages):
-            checkpoint()
-            for node in stage.serial:
-                self._serial(node)
-            for dim, nodes in stage.loops.items():
-                self._loop(dim, nodes)
-            self._free_room(number)
-        self._write_results()
+        self._follow(Schedule(steps, outputs, loop_dim))
+        self._write_results(outputs)
 
     @property
     def cost(self) -> float:
@@ -59,6 +53,18 @@ class Emitter:
     @property
     def text(self) -> str:
         return "\n".join([*self.code.declarations, self.code.function("main", "void", _PARAMETERS)])
+
+    def _follow(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        self._in_use: list[Node] = []  # vectors whose room can go to others when they are done with
+        self._spare: dict[Dim | None, list[str]] = {}
+        for number, stage in enumerate(schedule.stages):
+            checkpoint()
+            for node in stage.serial:
+                self._serial(node)
+            for dim, nodes in stage.loops.items():
+                (self._blocks if is_long(dim) and not self._whole else self._loop)(dim, nodes)
+            self._free_room(number)
 
     def _slot(self, kind: str, slot: int) -> str:
         return self.code.load(kind, self.code.offset("%slots", slot))
@@ -97,7 +103,9 @@ class Emitter:
                 self._buffers[node] = self._slot("ptr", self.memory.vector(node.value, dtype))
             else:
                 spare = self._spare.get(node.dim)
-                self._buffers[node] = spare.pop() if spare else self._zeros(node.size)
+                self._buffers[node] = (
+                    spare.pop() if spare else self._zeros(BLOCK if self._whole else node.size)
+                )
                 self._in_use.append(node)
         return self._buffers[node]
 
@@ -116,8 +124,7 @@ class Emitter:
         args = [("ptr", pointer) for pointer in pointers]
         return self.code.call(routines.ADDRESSES[name], result, *args, ("i64", self._size(dim)))
 
-    def _write_results(self) -> None:
-        outputs = self._schedule.outputs
+    def _write_results(self, outputs: Sequence[Node]) -> None:
         for node, place in zip(outputs, self._places("%results", outputs), strict=True):
             if node.dim:
                 self._routine("copy", "void", [place, self._buffer(node)], node.dim)
@@ -125,7 +132,7 @@ class Emitter:
                 self.code.store("double", self._scalar(node), place)
 
     def _serial(self, node: Node) -> None:
-        code, args, op = self.code, self._schedule.args[node], node.op
+        code, args, op = self.code, self._schedule.steps[node], node.op
         if op.llvm and not node.dim:
             self._scalars[node] = self._apply(node, [self._scalar(arg) for arg in args], "double")
         elif op is GATHER and not node.dim:
@@ -138,9 +145,12 @@ class Emitter:
             self._scatter(node, *args)
         elif op is MATVEC or op is VECMAT:
             self._product(node, *args)
+        elif op is GATHER and node.dim:
+            source = (self._whole or self)._buffer(args[0])
+            pointers = [self._buffer(node), source, self._buffer(args[1])]
+            self._routine("gather", "void", pointers, node.dim)
         elif node.dim:
-            pointers = [self._buffer(node), *map(self._buffer, args)]
-            self._routine(str(op.llvm or op.name), "void", pointers, node.dim)
+            self._routine(str(op.llvm), "void", [*map(self._buffer, (node, *args))], node.dim)
         elif dim := args[0].dim:
             self._scalars[node] = self._routine(op.name, "double", [*map(self._buffer, args)], dim)
 
@@ -177,8 +187,32 @@ class Emitter:
         args = (transposed, m, n, one, entries, m, source, stride, zero, result, stride)
         code.call(symbols.matrix_vector_product(), "void", *(("ptr", arg) for arg in args))
 
+    def _blocks(self, dim: Dim, nodes: list[Node]) -> None:
+        code, steps = self.code, {node: self._schedule.steps[node] for node in nodes}
+        kept = [node for node in nodes if node in self._schedule.stored]
+        read = [arg for args in steps.values() for arg in args if arg not in steps]
+        whole = {node: self._buffer(node) for node in (*kept, *read) if node.dim is dim}
+        size, loop = self._size(dim), Loop(code)
+        left = code.emit(f"sub i64 {size}, {loop.counter}")
+        is_last = code.emit(f"icmp slt i64 {left}, {BLOCK}")
+        block = copy(self)
+        block._whole = self
+        block._sizes = {dim: code.emit(f"select i1 {is_last}, i64 {left}, i64 {BLOCK}")}
+        block._buffers = {
+            node: code.offset(start, loop.counter, "i32" if node.op is INDEX else "double")
+            for node, start in whole.items()
+        }
+        block._follow(Schedule(steps, kept, inline_dim))
+        self.loop_cost, self._other_cost = block.loop_cost, block._other_cost
+        for node in nodes:
+            if node.dim is None:
+                running = loop.carry("double", constant(0, "double"))
+                summed = code.arithmetic("fadd", running, self._scalars[node], "double")
+                self._scalars[node] = loop.update(running, summed)
+        loop.close(BLOCK, size)
+
     def _loop(self, dim: Dim, nodes: list[Node]) -> None:
-        code, args_of, stored = self.code, self._schedule.args, self._schedule.stored
+        code, args_of, stored = self.code, self._schedule.steps, self._schedule.stored
         scalars: dict[Node, str] = {}
         inside = set(nodes)
         for node in nodes:  # all that does not change is fetched before the loop
@@ -200,7 +234,7 @@ class Emitter:
         for node in nodes:
             for arg in args_of[node]:
                 if arg not in values:
-                    values[arg] = code.load(VECTOR, code.offset(self._buffers[arg], loop.counter))
+                    values[arg] = code.vector_at(self._buffers[arg], loop.counter)
             operands = [values[arg] for arg in args_of[node]]
             if node.op is negate:
                 values[node] = code.arithmetic("fmul", operands[0], values[_MINUS_ONE])

@@ -22,7 +22,7 @@ _AT_ONCE = 4  # vectors that a sum takes in one pass, so that no addition waits 
 def _each(form: str, code: Assembly, result: str, source: str) -> None:
     formula, interval = maths.FORMULAS[form]
     loop = Loop(code)
-    x = code.load(VECTOR, code.offset(source, loop.counter))
+    x = code.vector_at(source, loop.counter)
     y = usual = formula(code, x)
     if interval:  # beyond it, the library's own function answers
         above = code.emit(f"fcmp ogt {VECTOR} {x}, {constant(interval[0])}")
@@ -85,53 +85,61 @@ def _live(code: Assembly, position: str, vector: str, otherwise: float) -> str:
     return code.select(live, vector, constant(otherwise))
 
 
-def _sum_of_products(code: Assembly, *sources: str) -> str:
-    def term(position: str) -> str:
-        first, *others = (code.load(VECTOR, code.offset(s, position)) for s in sources)
-        return code.arithmetic("fmul", first, *others) if others else first
+def _reduce(code: Assembly, instruction: str, term: Callable[[str], str]) -> str:
+    """The sum or product of the vectors that `term` gives for each position."""
+    neutral = 1.0 if instruction == "fmul" else 0.0
 
     def in_bulk() -> str:
-        loop, sums = Loop(code), []
+        loop, parts = Loop(code), []
         for k in range(_AT_ONCE):
-            running = loop.carry(VECTOR, constant(0))
+            running = loop.carry(VECTOR, constant(neutral))
             added = term(code.emit(f"add i64 {loop.counter}, {k * LANES}"))
-            sums.append(loop.update(running, code.arithmetic("fadd", running, added)))
+            parts.append(loop.update(running, code.arithmetic(instruction, running, added)))
         loop.close(_AT_ONCE * LANES, bulk)
-        while len(sums) > 1:
-            sums = [*sums[2:], code.arithmetic("fadd", sums[0], sums[1])]
-        return sums[0]
+        while len(parts) > 1:
+            parts = [*parts[2:], code.arithmetic(instruction, parts[0], parts[1])]
+        return parts[0]
 
     # The last vector, at least, is left to the loop that knows about padding.
     bulk = code.emit(f"and i64 {code.emit('sub i64 %count, 1')}, {-_AT_ONCE * LANES}")
     short = code.emit(f"icmp sle i64 {bulk}, 0")
-    start = code.unless(short, VECTOR, constant(0), in_bulk)
+    start = code.unless(short, VECTOR, constant(neutral), in_bulk)
     rest = Loop(code, code.emit(f"select i1 {short}, i64 0, i64 {bulk}"))
     running = rest.carry(VECTOR, start)
-    last = _live(code, rest.counter, term(rest.counter), 0)
-    summed = rest.update(running, code.arithmetic("fadd", running, last))
+    last = _live(code, rest.counter, term(rest.counter), neutral)
+    result = rest.update(running, code.arithmetic(instruction, running, last))
     rest.close(LANES, "%count")
-    return code.fold("fadd", summed)
+    return code.fold(instruction, result)
+
+
+def _total(code: Assembly, source: str) -> str:
+    return _reduce(code, "fadd", partial(code.vector_at, source))
+
+
+def _dot(code: Assembly, a: str, b: str) -> str:
+    def product(at: str) -> str:
+        return code.arithmetic("fmul", code.vector_at(a, at), code.vector_at(b, at))
+
+    return _reduce(code, "fadd", product)
 
 
 def _total_log(code: Assembly, source: str) -> str:
-    """The log of a product, kept as a count of twos and a fraction so that it cannot overflow."""
-    loop = Loop(code)
-    running, counted = loop.carry(VECTOR, constant(1)), loop.carry(VECTOR, constant(0))
-    factor = _live(code, loop.counter, code.load(VECTOR, code.offset(source, loop.counter)), 1)
-    product = code.arithmetic("fmul", running, factor)
-    bits = maths.to_bits(code, product)
-    twos = maths.to_number(code, maths.integer(code, "lshr", bits, 52), 1023)
-    nan_unless_finite = code.arithmetic("fmul", product, constant(0))
-    twos = code.arithmetic("fadd", twos, nan_unless_finite)
-    count = loop.update(counted, code.arithmetic("fadd", counted, twos))
-    fraction = maths.integer(code, "and", bits, maths.FRACTION_MASK)
-    fraction = maths.from_bits(code, maths.integer(code, "or", fraction, maths.ONE_BITS))
-    loop.update(running, fraction)
-    loop.close(LANES, "%count")
-    rest = code.call("log", "double", ("double", code.fold("fmul", fraction)))
-    whole = code.arithmetic(
-        "fmul", code.fold("fadd", count), constant(math.log(2), "double"), "double"
-    )
+    """The log of a product, with the powers of two kept apart. At most 1,000 numbers are safe."""
+
+    def exponent(at: str) -> str:
+        x = code.vector_at(source, at)
+        twos = maths.to_number(code, maths.integer(code, "lshr", maths.to_bits(code, x), 52), 1023)
+        nan_unless_finite = code.arithmetic("fmul", x, constant(0))
+        return code.arithmetic("fadd", twos, nan_unless_finite)
+
+    def fraction(at: str) -> str:
+        bits = maths.to_bits(code, code.vector_at(source, at))
+        bits = maths.integer(code, "and", bits, maths.FRACTION_MASK)
+        return maths.from_bits(code, maths.integer(code, "or", bits, maths.ONE_BITS))
+
+    rest = code.call("log", "double", ("double", _reduce(code, "fmul", fraction)))
+    twos = _reduce(code, "fadd", exponent)
+    whole = code.arithmetic("fmul", twos, constant(math.log(2), "double"), "double")
     return code.arithmetic("fadd", whole, rest, "double")
 
 
@@ -159,9 +167,9 @@ _WRITERS: dict[str, tuple[Callable[..., str | None], int, float]] = {
     "gather": (_gather, 3, 0.3),
     "scatter": (_scatter, 4, 0.5),
     "copy": (_copy, 2, 0.05),
-    "total": (_sum_of_products, 1, 0.05),
-    "dot": (_sum_of_products, 2, 0.15),
-    "total_log": (_total_log, 1, 0.4),
+    "total": (_total, 1, 0.05),
+    "dot": (_dot, 2, 0.1),
+    "total_log": (_total_log, 1, 0.25),
 }
 
 

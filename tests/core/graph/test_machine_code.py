@@ -64,7 +64,9 @@ def test_functions_on_vectors_are_right_to_the_last_bits_and_at_the_edges(op):
     np.testing.assert_allclose(Compiled([node], [op(node)])([x])[0], expected, 5e-16, 5e-324)
 
 
-@pytest.mark.parametrize("x", [[1e150] * 9, [np.inf, 1], [np.nan, 1], [0, 0], [1e-3] * 5000])
+@pytest.mark.parametrize(
+    "x", [[1e150] * 9, [np.inf, 1], [np.nan, 1], [0, 0], [1e-3] * 5000, [0.999] * 960]
+)
 def test_a_sum_of_logs_taken_as_a_product_neither_overflows_nor_hides_a_nan(x):
     node = variable("x", Dim("values", len(x)))
     result = Compiled([node], [total(log(1 + node**2))])([x]).item()
@@ -83,6 +85,19 @@ def test_moves_between_dims_at_any_size(rows, levels, seed):
         scatter(line, level, by_level) ** 2
     )
     agrees([a, b, c], output, rng.normal(0, 0.5, levels + 1 + rows))
+
+
+@pytest.mark.parametrize("rows", [960, 961, 1440, 1443])
+def test_long_vectors_are_taken_in_blocks_with_the_same_results(rows):
+    rng, by_row, by_level = np.random.default_rng(rows), Dim("rows", rows), Dim("levels", 970)
+    a, b, c = variable("a", by_level), variable("b"), variable("c", by_row)
+    line = gather(exp(a), index(rng.integers(970, size=rows), by_row)) * c + b
+    shuffled = gather(line, index(rng.permutation(rows), by_row))
+    output = total(operations.softplus(line - total(a * a)) * shuffled) + total(log(1 + exp(line)))
+    outputs = [output, line, *gradient(output, [a, b, c])]
+    values = {node: rng.normal(0, 0.03, (2, node.size)) for node in (a, b, c)}
+    found = Compiled([a, b, c], outputs)(np.hstack([*values.values()]))
+    np.testing.assert_allclose(found, np.hstack(evaluate(outputs, values)), 1e-10, 1e-12)
 
 
 def test_the_branch_not_taken_does_not_reach_the_gradient():
