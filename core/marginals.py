@@ -129,7 +129,8 @@ class Normal(Marginal):
     @property
     def label(self) -> str:
         digits = 4 + math.floor(math.log10(min(max(abs(self.location) / self.scale, 1), 1e13)))
-        return f"Normal({self.location:.{digits}g}, {self.scale:.4g})"
+        location = self.location if abs(self.location) > 1e-6 * self.scale else 0  # not -2e-16
+        return f"Normal({location:.{digits}g}, {self.scale:.4g})"
 
     def density(self, x: ArrayLike) -> Array:
         z = (np.asarray(x, float) - self.location) / self.scale

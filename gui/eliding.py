@@ -41,7 +41,8 @@ class TextBox(QLineEdit):
         if self.hasFocus() or (shown := self.shown_text()) == self.text():
             super().paintEvent(event)
             return
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawPrimitive(QStyle.PrimitiveElement.PE_PanelLineEdit, self._option())
             painter.setPen(self.palette().text().color())
             painter.drawText(self._room(), Qt.AlignmentFlag.AlignVCenter, shown)
@@ -81,7 +82,8 @@ class DropDown(QComboBox):
     def paintEvent(self, event: QPaintEvent) -> None:
         option = self._option()
         option.currentText = self.shown_text()
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

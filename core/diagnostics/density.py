@@ -12,6 +12,8 @@ from core.fit import Array
 
 _KERNEL_REACH = 4  # bandwidths
 _NORMAL_QUARTER = 0.637  # the width of a standard normal's middle quarter
+_ENOUGH_FOR_A_WALL = 500  # effective draws
+_AT_A_WALL = 0.02  # of the mass, within a bandwidth of the last draw; a tail has a tenth of that
 
 
 def kernel_density(
@@ -35,6 +37,13 @@ def kernel_density(
     if len(ordered) < 2 or ordered[0] == ordered[-1]:
         return np.empty(0), np.empty(0)
     width = _bandwidth(ordered, mass, ess)
+    if min(len(ordered), ess or math.inf) >= _ENOUGH_FOR_A_WALL:
+        # Draws that stop dead, as at a prior's step, have met a bound that nobody stated.
+        many = _AT_A_WALL * mass.sum()
+        if ordered[0] - low > width and mass[ordered < ordered[0] + width].sum() > many:
+            low = ordered[0]
+        if high - ordered[-1] > width and mass[ordered > ordered[-1] - width].sum() > many:
+            high = ordered[-1]
     if span is None:
         first, last = bulk_span(ordered, mass)
         span = first - 2.5 * width, last + 2.5 * width

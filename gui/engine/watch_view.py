@@ -114,8 +114,8 @@ class WatchView(View):
         if objection := ENGINES["metropolis"].objection(model, settings):
             self._wanted = self._backdrop = None
             self.document.jobs.cancel("backdrop", self)
-            self.slowly.setEnabled(False)
-            self.step.setEnabled(False)
+            for control in (self.slowly, self.step, self.chain, self.scrubber):
+                control.setEnabled(False)
             self.say(objection)
             return
         second = [self.second.currentText()] if self.second.currentIndex() > 0 else []

@@ -52,7 +52,7 @@ class PredictView(View):
         self.boxes: dict[str, QLineEdit | Picker] = {}
 
         self._what = self.side.group("Predict new data")
-        self._what.hint("Change a value, and the prediction follows.")
+        self._invitation_to_change = self._what.hint("Change a value, and the prediction follows.")
         self.outcome = self._what.field("Outcome", Picker(self._change_outcome))
         self.modes = self._what.add(Choices("What to predict", _MODES))
         self.modes.chosen.connect(self.refresh)
@@ -104,6 +104,7 @@ class PredictView(View):
         self.by.offer([_NO_GROUP, *(field.name for field in varying if field.choices)], by)
         self.modes.offer(list(_MODES) if varying else ["values"])
         self.modes.setVisible(bool(varying))
+        self._invitation_to_change.setVisible(bool(form.fields))
         self.limit.setPlaceholderText(f"such as {form.example}")
         if form.fields == self._fields:
             return  # what the user typed still applies

@@ -36,7 +36,8 @@ from core.wording import percent
 _CURVES = 50
 _MOST_ROWS = 400
 _MOST_POINTS = 3_000
-_FEW_ROWS = 8  # fewer have no shape worth smoothing
+_FEW_ROWS = 8
+_ROWS_FOR_A_CURVE = 20  # fewer have no shape worth smoothing, and give spikes
 _CENSORED = "Censored: at least this"
 
 
@@ -71,7 +72,7 @@ def _densities(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
         checkpoint()
         return kernel_density(values, low=of.limits[0], high=of.limits[1], span=span, points=256)
 
-    if len(of.rows) < _FEW_ROWS:
+    if len(of.rows) < _ROWS_FOR_A_CURVE:
         x, y = smooth(found.simulated.ravel())
         drawn: list[Mark] = [
             Line(x, y, 2.0, fill=0.15, colour="prediction", label="Simulated"),

@@ -139,7 +139,8 @@ def show_parameters(fits: Mapping[str, Fit], prob: float, variable: str = "") ->
         columns = 2 if len(panels) == 4 else min(len(panels), 3)
         figure = Figure(panels, columns=columns, row_height=140, name="parameters", numbers=numbers)
     what = f"The levels of {variable}" if variable else "The parameters"
-    return Exhibit(f"{what} in {counted(len(fits), 'fit')}", figure, None, notes)
+    where = counted(len(fits), "fit") if len(fits) > 1 else "one fit, with none to compare yet"
+    return Exhibit(f"{what} in {where}", figure, None, notes)
 
 
 def show_influence(name: str, fit: Fit) -> Exhibit:

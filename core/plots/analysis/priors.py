@@ -161,7 +161,8 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
     )
     figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)
     flagged = [each.name for each in ranked if each.finding]
-    everything = f"any of the {len(found):,} results" if len(found) > 1 else found[0].name
+    few = " or ".join(each.name for each in found[:2])
+    everything = f"any of the {len(found):,} results" if len(found) > 2 else few
     headline = f"The priors have little hold on {everything}"
     if flagged:
         headline = f"The priors have a hold on {listed(flagged, 3)}"

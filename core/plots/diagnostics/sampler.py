@@ -83,7 +83,7 @@ def _step_size(series: Series, chains: list[ChainFigures]) -> Panel:
     return replace(
         panel,
         marks=[mark for mark in panel.marks if mark.colour != "divergence"],
-        note=_range_note([chain.step_size for chain in chains], ".2g"),
+        note=_range_note([chain.step_size for chain in chains], ".3g"),
         y=Axis(series.name, log=varies, from_zero=not varies),
         tooltip="It is tuned during warm-up and then fixed. The chains should end up much alike.",
     )

@@ -57,7 +57,7 @@ def _table(comparison: Comparison, name: str) -> Numbers:
     for entry in comparison.entries:
         figures, rate = entry.summary.figures(name), entry.ess_a_second(name)
         mean, sd, low, high = (
-            f"{value:.{places}f}"
+            f"{value:z.{places}f}"
             for value in (figures["mean"], figures["sd"], *figures["interval"])
         )
         rows.append(

@@ -75,8 +75,8 @@ def _caption(fit: Fit, best: Fit, name: str) -> str:
     places = max(0, 3 - math.floor(math.log10(sd or 1)))
     return (
         f"With {np.size(fit.details['masses']):,} points, the mean of {name} is "
-        f"{marginal.mean:.{places}f} and its sd is {marginal.sd:.{places}f}."
-        + f" {title_of(best)}: {mean:.{places}f} and {sd:.{places}f}."
+        f"{marginal.mean:z.{places}f} and its sd is {marginal.sd:.{places}f}."
+        + f" {title_of(best)}: {mean:z.{places}f} and {sd:.{places}f}."
         * bool(fit.settings.grid)
     )
 

@@ -105,7 +105,7 @@ def _climb(fit: Fit, name: str) -> Panel:
     return Panel(
         marks,
         title="1. Climb to the peak",
-        note=f"{len(path) - 1} steps",
+        note=counted(len(path) - 1, "step"),
         x=Axis(name),
         y=y,
         tooltip="Each step uses the slope and the curvature to guess where the top is.",

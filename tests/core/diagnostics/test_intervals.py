@@ -82,3 +82,10 @@ def test_the_rank_band_holds_healthy_chains_whatever_their_autocorrelation(rng, 
 @pytest.mark.parametrize("case", ["shifted", "scale"])
 def test_ill_chains_leave_the_rank_band(case):
     assert not rank_ecdf(oracle(case)[0].by_chain("x")).is_inside
+
+
+def test_a_density_stops_at_a_step_but_not_in_a_tail():
+    draws = np.random.default_rng(1).normal(size=8_000)
+    x, y = kernel_density(draws[draws > 0])
+    assert x[0] >= 0 and y[0] == pytest.approx(2 / np.sqrt(2 * np.pi), rel=0.1)
+    assert x[-1] > draws.max()
