@@ -46,6 +46,8 @@ jobs:
         with:
           python-version: "3.13"
           cache: pip
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
       - if: runner.os != 'Windows'
         run: ./run bundle
       - if: runner.os == 'Windows'
