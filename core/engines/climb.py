@@ -10,6 +10,7 @@ import numpy as np
 
 from core.cancel import checkpoint
 from core.engines.curvature import Surface, curvature, from_gradients
+from core.engines.glide import glide
 from core.engines.stoppable import eigen, product
 from core.fit import Array
 
@@ -75,6 +76,48 @@ class _Climber:
     stalls: int = 0
     summit: Summit | None = None
 
+    def move(self, point: Array, height: float) -> None:
+        if height > self.height:
+            self.path.append(point)
+            self.height = height
+
+    def has_joined(self, top: Summit, basin: float) -> bool:
+        close = top.is_peak and top.height - self.height < basin**2 / 2
+        return close and top.is_near(self.path[-1], basin)
+
+
+class _Parabolas:
+    """The one that fits at each of some points."""
+
+    def __init__(
+        self, here: Array, frames: Array, slope: Array, bend: Array, spread: Array
+    ) -> None:
+        self.here = here[:, None]
+        self.curvatures, vectors = eigen(bend)
+        turned = product(frames, vectors)
+        self._reach = np.maximum.reduce(np.abs(turned) / spread[:, None], axis=1, keepdims=True)
+        # A curvature's size is used whatever its sign, so that a step always leads uphill.
+        stretch = np.maximum(np.abs(self.curvatures[:, None]), 1e-4) ** -0.5
+        self._stretch = np.minimum(stretch, _LONGEST_AXIS / self._reach)
+        self.frames, self.slopes = (
+            turned * self._stretch,
+            (slope[:, None] @ vectors) * self._stretch,
+        )
+        self.squares: list[float] = (self.slopes @ self.slopes.transpose(0, 2, 1)).ravel().tolist()
+        self.settled = [row[0] > 0.5 and row[-1] < 2 for row in self.curvatures.tolist()]
+
+    def tops(self) -> Array:
+        return self.here + self.slopes @ self.frames.transpose(0, 2, 1)
+
+    def trials(self) -> Array:
+        limits = _LIMITS / (self._reach * self._stretch)
+        moves = np.minimum(np.maximum(_MULTIPLES * self.slopes, -limits), limits)
+        return self.here + moves @ self.frames.transpose(0, 2, 1)
+
+    def summit(self, place: int, path: list[Array], height: float, is_peak: bool) -> Summit:
+        measured = self.frames[place], self.curvatures[place], self.slopes[place, 0]
+        return Summit(np.array(path), height, *measured, is_peak)
+
 
 @np.errstate(all="ignore")
 def climb(
@@ -90,94 +133,50 @@ def climb(
     `spread` is a rough scale for each coordinate, and `axes` a first guess at the peak's.
     """
     count, size = starts.shape
-    costly, spreads = is_costly(surface, size), spread[:, None]
-    measure = from_gradients if aim.exactly else curvature
+    costly, measure = is_costly(surface, size), from_gradients if aim.exactly else curvature
     climbers = active = [_Climber([s], h) for s, h in zip(starts, heights.tolist(), strict=True)]
     frames = (np.diag(spread * 1e-2) if axes is None else axes)[None].repeat(count, axis=0)
     for step in range(_MOST_STEPS):
         checkpoint()
         for climber, frame in zip(active, frames, strict=True) if costly else ():
-            point, height = glide(surface, climber.path[-1], frame, aim.tolerance)
-            if height > climber.height:
-                climber.path.append(point)
-                climber.height = height
+            climber.move(*glide(surface, climber.path[-1], frame, aim.tolerance))
         here = np.array([climber.path[-1] for climber in active])
-        slope, bend = measure(surface, here, frames)
-        values, vectors = eigen(bend)
-        turned = product(frames, vectors)
-        reach = np.maximum.reduce(np.abs(turned) / spreads, axis=1, keepdims=True)
-        # A curvature's size is used whatever its sign, so that a step always leads uphill.
-        stretch = np.maximum(np.abs(values[:, None]), 1e-4) ** -0.5
-        stretch = np.minimum(stretch, _LONGEST_AXIS / reach)
-        frames, slope = turned * stretch, (slope[:, None] @ vectors) * stretch
-
-        limits = _LIMITS / (reach * stretch)
-        moves = np.minimum(np.maximum(_MULTIPLES * slope, -limits), limits)
-        squares = (slope @ slope.transpose(0, 2, 1)).ravel().tolist()
-        if costly and max(squares) < aim.tolerance**2:
-            moves = slope
-        trials = here[:, None] + moves @ frames.transpose(0, 2, 1)
+        fits = _Parabolas(here, frames, *measure(surface, here, frames), spread)
+        trials = fits.tops() if costly and max(fits.squares) < aim.tolerance**2 else fits.trials()
         reached = surface(trials.reshape(-1, size)).reshape(len(active), -1).tolist()
-        for place, (climber, bends) in enumerate(zip(active, values.tolist(), strict=True)):
-            height = max(reached[place])
-            gain = height - climber.height
-            climber.stalls = 0 if gain > min(aim.tolerance, 0.05) ** 2 / 4 else climber.stalls + 1
-            if gain > 0:
-                climber.path.append(trials[place, reached[place].index(height)])
-                climber.height = height
-            settled = bends[0] > 0.5 and bends[-1] < 2
-            arrived = settled and squares[place] < aim.tolerance**2
-            late = step >= _PATIENCE and max(climbers, key=_HEIGHT).summit is not None
+        late = step >= _PATIENCE and max(climbers, key=_HEIGHT).summit is not None
+        for place, climber in enumerate(active):
+            height, settled, square = max(reached[place]), fits.settled[place], fits.squares[place]
+            gained = height - climber.height > min(aim.tolerance, 0.05) ** 2 / 4
+            climber.stalls = 0 if gained else climber.stalls + 1
+            climber.move(trials[place, reached[place].index(height)], height)
+            arrived = settled and square < aim.tolerance**2
             if (
                 arrived
                 or late
                 or climber.stalls >= 6
                 or height == np.inf
-                or step + 1 == _MOST_STEPS
+                or step == _MOST_STEPS - 1
             ):
-                is_peak = arrived or (settled and squares[place] < 1e-2)
-                measured = frames[place], values[place], slope[place, 0]
-                climber.summit = Summit(np.array(climber.path), climber.height, *measured, is_peak)
+                is_peak = arrived or (settled and square < 1e-2)
+                climber.summit = fits.summit(place, climber.path, climber.height, is_peak)
         top = max(climbers, key=_HEIGHT).summit
         going = [
             place
             for place, climber in enumerate(active)
-            if not (climber.summit or (top and _has_joined(climber, top, aim.basin)))
+            if not (climber.summit or (top and climber.has_joined(top, aim.basin)))
         ]
         if not going:
             break
-        if len(going) < len(active):
-            active, frames = [active[place] for place in going], frames[going]
+        frames = fits.frames if len(going) == len(active) else fits.frames[going]
+        active = [active[place] for place in going]
+    return _summits(climbers, aim.basin)
+
+
+def _summits(climbers: list[_Climber], basin: float) -> list[Summit]:
     best, *others = sorted((c.summit for c in climbers if c.summit), key=_HEIGHT, reverse=True)
     # The path from the last start that reached the top stands for it, since it shows the most.
-    for climber in reversed(climbers):
-        if climber.summit is best:
-            break
-        if _has_joined(climber, best, aim.basin):
-            best = replace(best, path=np.array([*climber.path, best.point]))
-            others = [summit for summit in others if summit is not climber.summit]
-            break
-    return [best, *others]
-
-
-def _has_joined(climber: _Climber, top: Summit, basin: float) -> bool:
-    close = top.is_peak and top.height - climber.height < basin**2 / 2
-    return close and top.is_near(climber.path[-1], basin)
-
-
-def glide(surface: Surface, start: Array, axes: Array, tolerance: float) -> tuple[Array, float]:
-    """A point nearer the peak and its height, by L-BFGS, which needs one gradient a step."""
-    from scipy.optimize import minimize
-
-    def depth(offset: Array) -> tuple[float, Array]:
-        checkpoint()
-        [height], [slope] = surface.with_gradient((start + axes @ offset)[None])
-        if not np.isfinite(height + slope.sum()):
-            return np.inf, np.zeros(len(start))
-        return -height, -(slope @ axes)
-
-    closeness = tolerance / (10 * len(start) ** 0.5)
-    options = {"maxfun": 40 + len(start) // 2, "ftol": 0, "gtol": closeness, "maxls": 10}
-    found = minimize(depth, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
-    point = start + axes @ found.x
-    return point, float(surface(point[None])[0])
+    last = next(c for c in reversed(climbers) if c.summit is best or c.has_joined(best, basin))
+    if last.summit is not best:
+        best = replace(best, path=np.array([*last.path, best.point]))
+    return [best, *(summit for summit in others if summit is not last.summit)]

@@ -77,6 +77,7 @@ class Density:
         values = points.T[columns]  # a copy with a row for each, which is far quicker to compare
         return np.asarray(np.logical_and.reduce((values >= low) & (values <= high)))
 
+    @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
         return self._masked(self.inside(points)[:, 0], points)
 
@@ -84,6 +85,7 @@ class Density:
     def _parts(self) -> Function:
         return Function(self.variables, [self._prior, self._likelihood])
 
+    @np.errstate(all="ignore")
     def parts(self, points: Array) -> tuple[Array, Array]:
         """The log prior and the log likelihood."""
         parts = self._masked(self._parts(points), points)
@@ -93,6 +95,7 @@ class Density:
     def _with_gradient(self) -> Function:
         return Function(self.variables, [self.node, *gradient(self.node, self.variables)])
 
+    @np.errstate(all="ignore")
     def with_gradient(self, points: Array) -> tuple[Array, Array]:
         outputs = self._with_gradient(points)
         return self._masked(outputs[:, 0], points), outputs[:, 1:]

@@ -10,7 +10,7 @@ import numpy as np
 from core.cancel import checkpoint
 from core.fit import Array
 from core.graph import Node, walk
-from core.graph.nodes import Op, is_data
+from core.graph.nodes import Op, compute, is_data
 from core.graph.operations import require
 from core.graph.vectors import GATHER, MATVEC, SCATTER, TOTAL, VECMAT
 
@@ -30,7 +30,10 @@ _FORMS: dict[Op, Any] = {
 
 
 class Function:
-    """The way is chosen from sizes alone, so the same call always gives the same digits."""
+    """The way is chosen from sizes alone, so the same call always gives the same digits.
+
+    NumPy's warnings are the caller's to silence.
+    """
 
     def __init__(self, inputs: list[Node], outputs: list[Node]) -> None:
         self._inputs, self._outputs = inputs, outputs
@@ -88,15 +91,15 @@ class _Steps:
         self._width = sum(node.size for node in outputs)
         self._data: list[Any] = [None] * len(nodes)
         self._steps: list[tuple[int, Any, int, int, list[int]]] = []
+        fixed = [node for node in nodes if node.is_data]
+        for node, value in zip(fixed, compute(fixed, {}), strict=True):
+            self._data[places[node]] = value[:, None] if node.dim else np.asarray(value)
         for place, node in enumerate(nodes):
-            if node.is_data:
-                self._data[place] = node.value[:, None] if node.dim else np.asarray(node.value)
-            elif node.args:
+            if node.args and not node.is_data:
                 step = _FORMS.get(node.op, node.op.numpy)
                 first, *others = [places[arg] for arg in node.args]
                 self._steps.append((place, step, len(others), first, others))
 
-    @np.errstate(all="ignore")
     def __call__(self, points: Array) -> Array:
         values, columns = self._data.copy(), np.ascontiguousarray(points.T)
         for place, rows in self._inputs:

@@ -19,7 +19,11 @@ from core.limits import GRID_PARAMETERS
 from core.wording import listed
 
 _RIVAL = 6  # a lower peak matters if it is within this of the highest, in log density
-_ROUGH, _CAREFUL, _FINAL = Aim(1, basin=4), Aim(0.05, basin=0.5), Aim(1e-5, exactly=True)
+_ROUGH, _CAREFUL, _FINAL = (
+    Aim(1, basin=4),
+    Aim(0.05, basin=0.5),
+    Aim(1e-5, exactly=True),
+)
 
 
 @dataclass(frozen=True, eq=False)

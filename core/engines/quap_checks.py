@@ -20,7 +20,7 @@ from core.wording import listed, rounded_percent
 
 _CHECK_POINTS = 2_000
 _CHECK_OPERATIONS = 200_000_000  # a costly density is checked at fewer points
-_FIRST_POINTS = 40  # and at fewer still, if these all agree with the Gaussian
+_SLIGHT = 0.1  # a misfit that moves a mean by about a quarter of an sd
 _OUTSIDE_NOTED, _OUTSIDE_DOUBTED = 0.001, 0.05
 _SHIFT_DOUBTED = 0.6  # in sds
 _WIDTH_DOUBTED = 1.35
@@ -34,40 +34,41 @@ class Check:
     shifts: Array  # of each mean from the mode, in the Gaussian's sds
     widths: Array  # each sd over the Gaussian's
     effective: float  # points
+    noise: float  # how far a shift or a width may be out
     impossible: float  # the Gaussian's share that is inside the bounds and yet has no density
+    misfit: float  # the share of the Gaussian's mass that would have to move
 
 
 @np.errstate(all="ignore")
 def check_gaussian(density: Density, summit: Summit) -> Check:
+    """A first look at a few points is enough, where it finds the Gaussian all but exact."""
+    count = min(_CHECK_POINTS, max(_CHECK_OPERATIONS // (density.operations + 1), 400))
+    if density.is_regression:
+        first = _check(density, summit, count // 6)
+        if first.misfit < _SLIGHT and first.impossible == 0:
+            return first
+    return _check(density, summit, count)
+
+
+def _check(density: Density, summit: Summit, count: int) -> Check:
     size = len(summit.point)
-    count = min(_CHECK_POINTS, max(_CHECK_OPERATIONS // (density.operations + 1), 400)) // 2
-    scores, proposal, gaussian = (_kept_scores if size <= _FEW else _scores)(size, count)
+    scores, proposal, gaussian = (_kept_scores if size <= _FEW else _scores)(size, count // 2)
     offsets = product(summit.axes, scores)
     points = (summit.point[:, None] + offsets).T
-    if 2 * count < _CHECK_POINTS and _is_gaussian(density, summit, points, scores):
-        return Check(np.zeros(size), np.ones(size), 2 * count, 0.0)
     heights = density(points)
 
-    ratios = np.where(heights < np.inf, heights - proposal, -np.inf)
-    weights = special.softmax(ratios)
+    weights = special.softmax(np.where(heights < np.inf, heights - proposal, -np.inf))
     means = offsets @ weights
-    widths = np.sqrt((offsets - means[:, None]) ** 2 @ weights) / summit.sds
-    ruled_out, impossible = np.flatnonzero(heights == -np.inf), 0.0
+    # The Gaussian's own widths come from the same points, so that most of the noise cancels.
+    squares = offsets * offsets
+    widths = np.sqrt(np.maximum(squares @ weights - means * means, 0) / (squares @ gaussian))
+    [ruled_out], impossible = (heights == -np.inf).nonzero(), 0.0
     if len(ruled_out):
         impossible = float(gaussian[ruled_out] @ density.within_bounds(points[ruled_out]))
-    return Check(means / summit.sds, widths, float(1 / (weights @ weights)), impossible)
-
-
-def _is_gaussian(density: Density, summit: Summit, points: Array, scores: Array) -> bool:
-    """Whether the first few points and the farthest show no difference worth measuring."""
-    squares = np.einsum("ij,ij->j", scores, scores)
-    chosen = np.concatenate([np.arange(_FIRST_POINTS), np.argsort(squares)[-_FIRST_POINTS // 4 :]])
-    drops = summit.height - density(points[chosen])
-    return bool(
-        np.all(
-            np.abs(drops - squares[chosen] / 2) < 0.01 * (1 + squares[chosen]) / len(scores) ** 0.5
-        )
-    )
+    gaps, crowding = weights - gaussian, float(weights @ weights)
+    noise = 3 * math.sqrt(min(crowding, 8 * float(gaps @ gaps)))
+    misfit = float(np.abs(gaps).sum() / 2)
+    return Check(means / summit.sds, widths, 1 / crowding, noise, impossible, misfit)
 
 
 def _scores(size: int, pairs: int) -> tuple[Array, Array, Array]:
@@ -117,7 +118,7 @@ def findings(
             f"The posterior has another peak, at {names[place]} = {peak.rival[place]:.4g}, and a "
             f"Gaussian covers only one. Use {other}."
         )
-    noise = 3 / math.sqrt(check.effective)
+    noise = check.noise
     stretched = np.abs(np.log(check.widths + 1e-300)) - noise > math.log(_WIDTH_DOUBTED)
     shifted = np.abs(check.shifts) - noise > _SHIFT_DOUBTED
     worst = int(np.argmax(np.abs(check.shifts) + np.abs(check.widths - 1)))

@@ -9,10 +9,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from core.engines.climb import Aim, Summit, climb, glide, is_costly
+from core.engines.climb import Aim, Summit, climb, is_costly
 from core.engines.curvature import Surface
 from core.engines.density import Density
 from core.engines.form import label_switches
+from core.engines.glide import glide
 from core.engines.layout import bind_points
 from core.engines.real_line import RealLine
 from core.fit import Array

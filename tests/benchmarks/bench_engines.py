@@ -47,7 +47,7 @@ def bench_grid_against_numpy():
 
 
 def bench_quap_against_scipy():
-    """SciPy makes one climb and no check. We make four, and check the Gaussian at 2,000 points."""
+    """SciPy makes one climb and no check. We make four, and check the Gaussian afterwards."""
     model, table = case_model("howell"), read_table(case_folder("howell") / "data.csv")
     adults = table["age"].values >= 18
     height, weight = table["height"].values[adults], table["weight"].values[adults]
