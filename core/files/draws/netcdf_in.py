@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from itertools import compress, product
+from itertools import product
 from pathlib import Path
 
 import h5netcdf
@@ -154,8 +154,8 @@ def _draws(group: h5netcdf.Group, place: str) -> tuple[tuple[Quantity, ...], Arr
         template = _template(name, variable, dims, values)
         labels = list(product(*(labels_of(group, dim) for dim in dims)))
         if "has_gaps" in variable.attrs:
-            present = ~np.isnan(values).all(axis=(0, 1))
-            labels = list(compress(labels, present))
+            present = np.flatnonzero(~np.isnan(values).all(axis=(0, 1)))
+            labels = [labels[at] for at in present]
             values[:, :, : len(labels)] = values[:, :, present]
         quantities += [replace(template, labels=each) for each in labels]
     return tuple(quantities), draws[:, :, : len(quantities)]
