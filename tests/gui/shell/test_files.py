@@ -269,6 +269,8 @@ def test_a_long_run_is_asked_about_and_can_be_saved_as_it_goes(
 @pytest.mark.parametrize("folder", ["", "missing"])
 def test_closing_waits_for_a_plot_that_is_being_saved(qtbot, fitted, answers, tmp_path, folder):
     fitted.document.set_modified(False)
+    fitted.tab("diagnostics")
+    qtbot.waitUntil(lambda: fitted.exports.plot_in_view() is not None, **PATIENCE)
     dialog = fitted.exports.plot_in_view().menu.open_dialog()
     qtbot.waitUntil(dialog.save_button.isEnabled, **PATIENCE)
     answers.append(path := tmp_path / folder / "plot.png")
