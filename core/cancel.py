@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
 
-_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+Pause = Callable[[Event], None]
+_stop: ContextVar[tuple[Event | None, Pause | None]] = ContextVar("stop", default=(None, None))
 
 
 class Cancelled(Exception):
@@ -15,9 +16,9 @@ class Cancelled(Exception):
 
 
 @contextmanager
-def stopped_by(event: Event) -> Iterator[None]:
-    """Make this thread's checkpoints answer to `event`."""
-    token = _stop.set(event)
+def stopped_by(event: Event, pause: Pause | None = None) -> Iterator[None]:
+    """Make this thread's checkpoints answer to `event`, which each first hands to `pause`."""
+    token = _stop.set((event, pause))
     try:
         yield
     finally:
@@ -26,6 +27,8 @@ def stopped_by(event: Event) -> Iterator[None]:
 
 def checkpoint() -> None:
     """Long loops call this at least every 50 ms."""
-    event = _stop.get()
+    event, pause = _stop.get()
+    if event is not None and pause is not None:
+        pause(event)
     if event is not None and event.is_set():
         raise Cancelled

@@ -18,6 +18,7 @@ from gui.frame.icons import application_icon
 from gui.frame.preferences import remembered
 from gui.garbage import GarbageCollector
 from gui.overrides import guard_overrides
+from gui.pulse import give_way_in_imports
 from gui.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def application() -> QApplication:
         app.setWindowIcon(application_icon())
         apply_theme(app, remembered("theme") or None)
         GarbageCollector(app)
+        give_way_in_imports()
         sys.setswitchinterval(_GIL_TURN_SECONDS)
     return app
 

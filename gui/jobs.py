@@ -16,11 +16,12 @@ from shiboken6 import isValid
 
 from core.cancel import Cancelled, checkpoint, stopped_by
 from core.errors import InputError, Refusal
+from gui.pulse import Pulse
 
 T = TypeVar("T")
 ErrorHandler = Callable[[InputError], object]
 _Lane = tuple[int, str]
-_RUN_NICENESS = 8
+_NICENESS, _RUN_NICENESS = 5, 8
 _FIRST_KINDS = ("libraries", "open", "model", "cards")
 
 libraries_loaded = Event()
@@ -66,6 +67,7 @@ class Jobs(QObject):
         self._running: dict[int, tuple[_Job, Thread]] = {}
         self._waiting: dict[_Lane, _Job] = {}
         self._closed = False
+        self._pulse = Pulse(self)
         self._produced.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._retire, Qt.ConnectionType.QueuedConnection)
 
@@ -169,18 +171,20 @@ class Jobs(QObject):
     def _start(self, job: _Job) -> None:
         thread = Thread(target=self._work, args=(job,), name=f"job {job.lane[1]}", daemon=True)
         self._running[job.id] = job, thread
+        self._pulse.begin()
         thread.start()
         self.busy_changed.emit()
 
     def _work(self, job: _Job) -> None:
-        if job.lane[1] == "run" and sys.platform == "linux":
+        if sys.platform == "linux":
             # Here niceness belongs to a thread, and the chains' threads inherit it. They fill every
             # core, and the window must not queue behind them.
-            os.nice(_RUN_NICENESS)
+            os.nice(_RUN_NICENESS if job.lane[1] == "run" else _NICENESS)
         if job.lane[1] not in _FIRST_KINDS:
             libraries_loaded.wait()
         try:
-            with stopped_by(job.stop):
+            with stopped_by(job.stop, self._pulse.give_way):
+                self._pulse.give_way(job.stop)
                 for value in job.work():
                     # Boxed, since Qt would turn a bare dict or list into its own kind of container.
                     self._produced.emit(job.id, _Box(value))
@@ -209,6 +213,8 @@ class Jobs(QObject):
         successor = self._waiting.pop(job.lane, None)
         if successor is not None and successor.wanted:
             self._start(successor)
+        if not self._running:
+            self._pulse.stop()
         if job.error is not None and not isinstance(job.error, InputError):
             self.crashed.emit(job.error)
         if job.wanted:

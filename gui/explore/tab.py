@@ -1,4 +1,4 @@
-"""The six views, each built when it is first shown."""
+"""The six views, under a row of their names."""
 
 from __future__ import annotations
 
@@ -38,17 +38,13 @@ class ExploreTab(QWidget):
         layout.addWidget(self._pages, 1)
 
     def assemble(self) -> Iterator[None]:
-        yield
-        self.bar.currentChanged.connect(self._show_current)
-        self._show_current()
-        yield
+        for name in VIEWS:
+            kind = getattr(import_module(f"gui.explore.{name}"), f"{name.capitalize()}View")
+            yield
+            view = self._views[name] = kind(self._document)
+            yield
+            self._pages.addWidget(view)
+        self.bar.currentChanged.connect(self._pages.setCurrentIndex)
 
     def view(self, name: str) -> View:
-        if name not in self._views:
-            kind = getattr(import_module(f"gui.explore.{name}"), f"{name.capitalize()}View")
-            self._views[name] = kind(self._document)
-            self._pages.addWidget(self._views[name])
         return self._views[name]
-
-    def _show_current(self) -> None:
-        self._pages.setCurrentWidget(self.view(list(VIEWS)[self.bar.currentIndex()]))

@@ -3,14 +3,18 @@
 import gc
 import time
 import weakref
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QObject
 
+import gui.pulse
+from core.cancel import checkpoint, stopped_by
 from gui.engine import EngineTab
 from gui.frame.tabs import TABS
 from gui.jobs import Jobs, libraries_loaded
 from gui.plots import FigureView
+from gui.pulse import Pulse
 from gui.steps import Steps
 from gui.theme import apply_theme
 from gui.widgets import Placeholder
@@ -117,3 +121,25 @@ def test_a_run_asked_for_at_launch_waits_for_the_libraries(qtbot, settle):
     assert window.tabs.current_name == "diagnostics" and window.document.verdict.ok
     window.close()
     window.deleteLater()
+
+
+def test_a_worker_stands_aside_while_the_gui_thread_is_behind(qapp, monkeypatch):
+    clock, waits = [0.0], []
+    monkeypatch.setattr("gui.pulse.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    owner = QObject()
+    pulse = Pulse(owner)
+    pulse.begin()
+
+    def wait(seconds):
+        waits.append(seconds)
+        clock[0] += seconds
+        return False
+
+    with stopped_by(SimpleNamespace(wait=wait, is_set=lambda: False), pulse.give_way):
+        checkpoint()
+        assert not waits
+        clock[0] = 0.02
+        checkpoint()
+    assert waits and clock[0] == pytest.approx(0.1, abs=0.005), "and never for good"
+    monkeypatch.undo()
+    del gui.pulse._worker.pulse
