@@ -72,6 +72,7 @@ class Density(Distribution):
             )
         return heights.reshape(points.shape)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _integrate(self, low: float, high: float) -> tuple[Array, Array]:
         """Cell edges and areas, with cells cut finer around each jump, kink or spike."""
         edges = np.linspace(low, high, _CELLS + 1)

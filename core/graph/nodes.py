@@ -142,7 +142,7 @@ def intern(op: Op, args: tuple[Node, ...], dim: Dim | None) -> Node:
     # Ids, not the nodes: a key that held its arguments would free a long chain by recursion.
     key = (op, dim, *map(id, args))
     known = _interned.get(key)
-    node = known and known()
+    node = known() if known else None
     if node is None:
         node = Node(op, args, dim)
         _interned[key] = ref(node, partial(_interned.pop, key))

@@ -26,6 +26,7 @@ from core.model import Model
 from core.settings import Settings
 
 _RECORDED_AT_ONCE = 50  # iterations; a recorded one costs a call from Python
+_FIXED_NANOSECONDS = 5e5  # several times what a stretch costs each chain before it moves
 _MOVES_KEPT = 200  # for each chain
 _CENTRED, _NONCENTRED = 0.8, 0.2  # the data's share of a level's precision
 
@@ -126,7 +127,7 @@ class ChainRun(ABC):
             while left > 0 and not self.finished:
                 self._learn_from_windows()
                 time_left = seconds - (time.perf_counter() - began)
-                affordable = max(min(time_left, 1e3) / self._seconds_for(1), 1)
+                affordable = max(min(time_left, 1e3) / self._seconds_for(1), self._fewest())
                 count = int(min(left, affordable, self._until_meeting()))
                 if record:  # only the last few of a long stretch
                     count = max(count - _RECORDED_AT_ONCE, 1)
@@ -169,6 +170,11 @@ class ChainRun(ABC):
         if self._in_warmup():
             return min(end for end in self.plan if end > len(walker.warmup)) - len(walker.warmup)
         return min(self.planned, self._next_review()) - len(walker.kept)
+
+    def _fewest(self) -> float:
+        """Iterations worth a stretch, or its fixed cost would make every later one as short."""
+        steps = self.most_gradients * (1 if self._in_warmup() else self.settings.thin)
+        return max(_FIXED_NANOSECONDS / ((self.target.compiled.cost + 100) * min(steps, 64)), 1)
 
     def _seconds_for(self, count: int) -> float:
         thin = 1 if self._in_warmup() else self.settings.thin
@@ -279,7 +285,7 @@ class ChainRun(ABC):
                 or run.progress[0] > run.progress[1]
             ):
                 raise ValueError("the chains are not at one place in the plan")
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise Refusal(
                 "The saved chains do not match this model, so cannot go on.", mend
             ) from error

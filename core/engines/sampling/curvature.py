@@ -14,6 +14,7 @@ _FEW_LEVELS = 20  # a vector this short is always probed element by element
 _MOST_PROBES = 600
 _MOST_PATTERNS = 100
 _BATCH_NANOSECONDS = 3e7
+_BATCH_NUMBERS = 10_000  # larger arrays come fresh from the system, which is slow
 
 
 def affords_dense(target: Target, eigenproblems: int = 1) -> bool:
@@ -25,7 +26,7 @@ def affords_dense(target: Target, eigenproblems: int = 1) -> bool:
 def slopes_at(target: Target, point: Array, free: Array) -> Array:
     """The gradient at each row of free coordinates, under the tuning of `point`."""
     slopes = np.empty_like(free)
-    batch = max(int(_BATCH_NANOSECONDS / (target.compiled.cost + 10 * len(point))), 1)
+    batch = max(int(min(_BATCH_NANOSECONDS / target.compiled.cost, _BATCH_NUMBERS / len(point))), 1)
     for start in range(0, len(free), batch):
         checkpoint()
         part = free[start : start + batch]

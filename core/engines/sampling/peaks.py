@@ -1,8 +1,9 @@
 """Where the chains start: around each peak that climbs from scattered points can find.
 
-A multilevel density is highest where some spread is zero, far from all its mass. So there the
-climb is of the density averaged over a jitter of one sd in every latent coordinate. That is the EM
-algorithm, and it ends near the peak of the hyperparameters' marginal posterior.
+A multilevel density is highest where some spread is zero, far from all its mass, and so is that of
+a model with enough parameters to pass through every row. There the climb is of the density averaged
+over a jitter of one sd in every latent coordinate. That is the EM algorithm, and it ends near the
+peak of the spreads' marginal posterior.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from functools import partial
 
 import numpy as np
 
+from core.distributions import Standard
 from core.engines.sampling.crew import Crew
 from core.engines.sampling.curvature import Probe
 from core.engines.sampling.guesses import scattered
@@ -20,6 +22,7 @@ from core.engines.sampling.kernels.retune import retune
 from core.engines.sampling.metric import Metric
 from core.engines.sampling.target import Handle, Target, is_dependent, on_real_line
 from core.fit import Array
+from core.graph import Node, variables
 from core.model import Model
 
 _CLIMBS = 8
@@ -27,6 +30,8 @@ _ROUNDS = 20
 _ITERATIONS = 200
 _TOLERANCE = 1e-3
 _NEGLIGIBLE = 15.0  # a peak with under exp(-15) of the best one's mass gets no chain
+_ROWS_EACH = 2  # with no more rows for each parameter, the peak's spread is far too small
+_MOST_STRETCH = 30.0
 _DISPERSION = 2.0  # chains start this many standard deviations out
 
 
@@ -93,17 +98,22 @@ class Search:
             if np.isinf(target.log_density(point[None])[0]):
                 point[:] = before
 
-    def _jitter(self, point: Array, scales: Array) -> Array:
+    def _jitter(self, point: Array, scales: Array, *, measured: bool = False) -> Array:
         """One sd either way for each latent coordinate, or as much of it as is possible."""
         if not len(self._signs):
             return self._signs
         jitter: Array = self._signs * np.where(self._blended, 1, scales)
         for _ in range(10):
-            sides = np.array([point, point])
-            sides[:, : len(jitter)] += jitter, -jitter
-            if np.isfinite(self._target.log_density(sides)).all():
+            points = np.array([point, point, point])
+            points[1:, : len(jitter)] += jitter, -jitter
+            centre, *sides = self._target.log_density(points)
+            if np.isfinite(sides).all():
                 break
             jitter = jitter / 4
+        fall, count = 2 * centre - sum(sides), np.count_nonzero(jitter)
+        # One pattern of signs may happen to cancel, where on average each adds 1 to the fall.
+        if measured and 0 < fall < count and not self._blended.any():
+            jitter *= min(np.sqrt(count / fall), _MOST_STRETCH)
         return jitter
 
     def _summit(self, point: Array) -> Peak:
@@ -117,12 +127,12 @@ class Search:
             self._retune(point, reach, shares)
             jitter = self._jitter(point, guess)
             height = self._climb(point, metric, jitter)
-        scales = 1e-3 * np.maximum(np.abs(point[: target.size]), 1)
+        scales = np.where(self._blended, 1, 1e-3 * np.maximum(np.abs(point[: target.size]), 1))
         for _ in range(_ROUNDS):
             metric = self._probe.metric(point, scales, jitter)
             scales, before = metric.outer, height
             self._retune(point, 1.0, shares)
-            jitter = self._jitter(point, scales)
+            jitter = self._jitter(point, scales, measured=True)
             height = self._climb(point, metric, jitter)
             if abs(height - before) < 0.05 + 0.01 * target.size:
                 break
@@ -146,14 +156,29 @@ class Search:
         return centres
 
 
+def _interpolating(model: Model) -> set[Node]:
+    """Parameters with fixed priors that are enough to take a line through most of its rows."""
+    fixed = {p.node for prior in model.priors if not is_dependent(prior) for p in prior.parameters}
+    found: set[Node] = set()
+    for line in model.likelihoods:
+        noise = line.distribution
+        if isinstance(noise, Standard) and noise.scale and not noise.scale.is_data:
+            movers = fixed.intersection(variables([noise.location] if noise.location else []))
+            if line.observed.size <= _ROWS_EACH * sum(node.size for node in movers):
+                found |= movers
+    return found
+
+
 def _latent(target: Target) -> Array:
-    """1 for each coordinate to average over; empty if no prior depends on a parameter."""
-    latent, hierarchical = np.zeros(target.size), False
+    """1 for each coordinate to average over; empty if the density's own peak will do."""
+    interpolating = _interpolating(target.model)
+    hierarchical = any(is_dependent(block.prior) for block in target.blocks)
+    latent = np.zeros(target.size if hierarchical or interpolating else 0)
     for block in target.blocks:
-        dependent = is_dependent(block.prior)
-        latent[block.free] = dependent or block.parameter.node.dim is not None
-        hierarchical |= dependent
-    return latent if hierarchical else latent[:0]
+        node = block.parameter.node
+        in_group = hierarchical and (is_dependent(block.prior) or node.dim is not None)
+        latent[block.free] = in_group or node in interpolating
+    return latent
 
 
 def data_shares(model: Model) -> dict[str, float]:

@@ -174,7 +174,8 @@ _WRITERS: dict[str, tuple[Callable[..., str | None], int, float]] = {
 
 
 def library() -> str:
-    functions, declarations = [], {}
+    functions: list[str] = []
+    declarations: dict[str, None] = {}
     for name, (write, pointers, _) in _WRITERS.items():
         code, names = Assembly(), [f"%pointer{k}" for k in range(pointers)]
         returned = write(code, *names) or ""

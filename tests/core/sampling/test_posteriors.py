@@ -150,6 +150,21 @@ def test_a_latent_value_for_each_row_does_not_collapse_the_noise():
     )
 
 
+@pytest.mark.parametrize(("rows", "predictors"), [(2, 1), (3, 2), (5, 5), (8, 15)])
+def test_coefficients_that_can_pass_through_every_row_do_not_collapse_the_noise(rows, predictors):
+    rng = np.random.default_rng(rows)
+    x, y = rng.normal(1, 1, (predictors, rows)), rng.normal(0, 3, rows)
+    names = [f"b{k}" for k in range(predictors)]
+    line = " + ".join(f"{name} * x{name}" for name in names)
+    text = f"y ~ Normal(a + {line}, s); c(a, {', '.join(names)}) ~ Normal(0, 1); s ~ Exponential(1)"
+    model = model_of(text, y=y, **{f"x{name}": row for name, row in zip(names, x, strict=True)})
+    s = np.linspace(0.005, 15, 1500)
+    marginals = [stats.multivariate_normal(cov=1 + x.T @ x + v * np.eye(rows)).pdf(y) for v in s**2]
+    figures = summarise(sampled(NUTS, model, draws=2000)).figures("s")
+    expected = np.average(s, weights=np.exp(-s) * marginals)
+    assert abs(figures["mean"] - expected) < 4.5 * figures["mcse_mean"] < 0.5 * expected
+
+
 def test_nested_and_correlated_groups_keep_their_prior():
     g = np.arange(12)
     text = (
