@@ -16,7 +16,7 @@ from scipy import special
 from core.fit import Array, Record
 
 MAD_TO_SD = 1.4826  # as in R, so that a Normal's mad is its sd
-_ROUNDING = 1e-12  # slack when a sum of masses is compared with a probability
+ROUNDING = 1e-9  # slack when a sum of masses is compared with a probability
 
 
 class Marginal(ABC):
@@ -290,7 +290,7 @@ class Masses(Marginal):
 
     def quantile(self, probability: ArrayLike) -> Array:
         wanted = np.asarray(probability, float)
-        slack = _ROUNDING if self.edges is None else 0.0
+        slack = ROUNDING if self.edges is None else 0.0
         cell = np.searchsorted(self._below, np.clip(wanted - slack, 1e-300, 1)) - 1
         if self.edges is None:
             return np.asarray(self.points[cell])
@@ -308,9 +308,20 @@ class Masses(Marginal):
     def hpdi(self, prob: float) -> tuple[float, float]:
         if self.edges is not None:
             return super().hpdi(prob)
-        stop = np.searchsorted(self._below, self._below[:-1] + prob - _ROUNDING)
-        start = np.flatnonzero(stop <= len(self.points))
-        stop = np.maximum(stop[start], start + 1)
-        held = self._below[stop] - self._below[start]
-        best = np.lexsort((-held, self.points[stop - 1] - self.points[start]))[0]
-        return float(self.points[start[best]]), float(self.points[stop[best] - 1])
+        return shortest(self.points, self.masses, prob)
+
+
+def shortest(ordered: Array, mass: Array, wanted: float) -> tuple[float, float]:
+    """The shortest run of sorted values whose masses add up to `wanted`."""
+    through = np.cumsum(mass)
+    before = through - mass
+    stops = np.searchsorted(through, before + min(wanted, through[-1]) - ROUNDING)
+    starts = np.flatnonzero(stops < len(ordered))
+    stops = np.maximum(stops[starts], starts)
+    with np.errstate(invalid="ignore"):
+        widths = ordered[stops] - ordered[starts]
+    # Among equally short runs, as counts and grids give, the fullest is the densest.
+    tied = np.flatnonzero(~(widths > widths.min() * (1 + ROUNDING)))
+    ends = np.searchsorted(ordered, ordered[stops[tied]], side="right") - 1
+    best = tied[np.argmax(through[ends] - before[starts[tied]])]
+    return float(ordered[starts[best]]), float(ordered[stops[best]])

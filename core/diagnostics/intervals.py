@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from core.cancel import checkpoint
 from core.fit import Array
+from core.marginals import ROUNDING, Masses, shortest
 
 Interval = tuple[float, float]
 
-_ROUNDING = 1e-9
 _AT_BOUND = 0.005  # an end this near a bound, as a share of the width, is taken to be on it
 
 
@@ -28,7 +28,7 @@ def sorted_quantile(ordered: Array, prob: float) -> Array:
 def sorted_shortest(ordered: Array, prob: float) -> Array:
     """The ends of the shortest interval that holds `prob` of each row of sorted values."""
     count = ordered.shape[1]
-    reach = max(math.ceil(prob * count - _ROUNDING), 1) - 1
+    reach = max(math.ceil(prob * count - ROUNDING), 1) - 1
     with np.errstate(invalid="ignore"):
         start = np.argmin(ordered[:, reach:] - ordered[:, : count - reach], axis=1)
     return np.take_along_axis(ordered, np.stack([start, start + reach], axis=1), axis=1)
@@ -66,8 +66,7 @@ def quantiles(
     if len(ordered) == 0 or np.isnan(ordered[-1]):
         return np.full(len(wanted), np.nan)
     if discrete:
-        places = np.searchsorted(np.cumsum(mass), wanted - _ROUNDING)
-        return ordered[np.minimum(places, len(ordered) - 1)]
+        return Masses(ordered, mass).quantile(wanted)
     if weights is None:
         return np.array([sorted_quantile(ordered, prob) for prob in wanted])
     return np.asarray(np.interp(wanted, np.cumsum(mass) - mass / 2, ordered))
@@ -87,19 +86,3 @@ def highest_density_interval(
         return math.nan, math.nan
     start, stop = reach_bounds(np.array(shortest(ordered, mass, prob)), low, high)
     return float(start), float(stop)
-
-
-def shortest(ordered: Array, mass: Array, wanted: float) -> Interval:
-    """The shortest run of sorted values whose masses add up to `wanted`."""
-    through = np.cumsum(mass)
-    before = through - mass
-    stops = np.searchsorted(through, before + min(wanted, through[-1]) - _ROUNDING)
-    starts = np.flatnonzero(stops < len(ordered))
-    stops = np.maximum(stops[starts], starts)
-    with np.errstate(invalid="ignore"):
-        widths = ordered[stops] - ordered[starts]
-    # Among equally short runs, as counts and grids give, the fullest is the densest.
-    tied = np.flatnonzero(~(widths > widths.min() * (1 + _ROUNDING)))
-    ends = np.searchsorted(ordered, ordered[stops[tied]], side="right") - 1
-    best = tied[np.argmax(through[ends] - before[starts[tied]])]
-    return float(ordered[starts[best]]), float(ordered[stops[best]])

@@ -14,9 +14,9 @@ from core.diagnostics.intervals import (
     highest_density_interval,
     in_order,
     reach_bounds,
-    shortest,
 )
 from core.fit import Array
+from core.marginals import shortest
 
 _LEAST_PIECE = 0.015  # a piece with less mass is noise in a tail
 _CLEAR_DIP = 0.7  # a valley parts two pieces when it is under this share of the lower peak
