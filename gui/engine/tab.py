@@ -51,6 +51,9 @@ class EngineTab(QWidget):
         right.addWidget(self.views, 1)
         right.addWidget(self.settings.notes)
         row.addLayout(right, 1)
+        for kind in _VIEWS:
+            yield
+            self.views.addWidget(kind(document))
         yield
 
         self.bar.currentChanged.connect(self._show_view)
@@ -68,12 +71,9 @@ class EngineTab(QWidget):
             self._show_view(self.bar.currentIndex())
 
     def _show_view(self, place: int) -> None:
-        self.views.setCurrentWidget(self.view(_VIEWS[place]))
+        self.views.setCurrentIndex(place)
 
     def view(self, kind: type[_Kind]) -> _Kind:
-        """Each is built when it is first wanted, so that the tab opens at once."""
         view = self.views.findChild(kind)
-        if view is None:
-            view = kind(self._document)
-            self.views.addWidget(view)
+        assert view is not None
         return view

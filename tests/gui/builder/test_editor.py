@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QApplication
 
+from core.errors import Edit
 from core.examples import examples
 from gui.builder.gallery import Gallery
 from gui.theme import colour
@@ -97,3 +98,22 @@ def test_trying_a_cure_runs_the_chains(user, settle):
     user.click(user.tab.text.advice.button)
     settle(user.document)
     assert user.document.verdict.ok
+
+
+def test_every_line_of_a_long_text_is_coloured_in_the_end(document, qtbot):
+    from gui.builder.highlighter import Highlighter
+
+    text = document.text_document
+    Highlighter(text)
+
+    def plain_lines():
+        blocks = map(text.findBlockByNumber, range(text.blockCount()))
+        return sum(not block.layout().formats() for block in blocks)
+
+    lines = "\n".join(f"m{number} ~ Normal(0, 1)" for number in range(300))
+    document.reset(lines)
+    qtbot.waitUntil(lambda: plain_lines() < 300)
+    for _ in range(2):  # pasted in front while the rest is still to do, and again once it is done
+        document.apply_edits([Edit(0, 0, lines + "\n")])
+        assert plain_lines()
+        qtbot.waitUntil(lambda: not plain_lines(), timeout=20_000)
