@@ -46,7 +46,8 @@ def advise(model: Model, settings: Settings) -> Iterator[dict[str, Advice]]:
         return {"auto": Advice(chosen.engine, chosen.level, why, chosen.seconds), **advice}
 
     yield with_auto()
-    for name in ENGINES:
+    # Auto's choice is tried first, and quap last, since its trial is the whole of its run.
+    for name in sorted(ENGINES, key=lambda name: (name != choice.engine.name, name == "quap")):
         if advice[name].level != "bad":
             advice[name] = _after_trial(advice[name], model, replace(settings, engine=name))
             yield with_auto()

@@ -150,6 +150,8 @@ def climb(
             gained = height - climber.height > min(aim.tolerance, 0.05) ** 2 / 4
             climber.stalls = 0 if gained else climber.stalls + 1
             climber.move(trials[place, reached[place].index(height)], height)
+            # A glide has done the work, and the last climb will measure the curvature again.
+            settled = settled or (costly and not aim.exactly and fits.curvatures[place, 0] > 1e-4)
             arrived = settled and square < aim.tolerance**2
             if (
                 arrived
@@ -158,7 +160,7 @@ def climb(
                 or height == np.inf
                 or step == _MOST_STEPS - 1
             ):
-                is_peak = arrived or (settled and square < 1e-2)
+                is_peak = bool(arrived or (settled and square < 1e-2))
                 climber.summit = fits.summit(place, climber.path, climber.height, is_peak)
         top = max(climbers, key=_HEIGHT).summit
         going = [

@@ -15,6 +15,7 @@ from core.engines.form import is_regression
 from core.engines.function import Function
 from core.engines.layout import bind_points, unknowns
 from core.engines.real_line import Stretch
+from core.engines.stoppable import stoppable
 from core.engines.terms import impossible_row, log_likelihood, log_prior
 from core.errors import InputError
 from core.fit import Array
@@ -45,7 +46,10 @@ class Density:
             for prior in model.priors:
                 checkpoint()
                 self._prior += prior.log_density
-        self._likelihood = log_likelihood(model) if self.likelihoods else literal(0)
+        self._likelihood = literal(0)
+        if self.likelihoods:  # a wide regression is factorised in long calls
+            is_wide = len(self.variables) > 100
+            self._likelihood = stoppable(lambda: log_likelihood(model), is_long=is_wide)
         self.node = self._prior + self._likelihood
         self.inside = Function(self.variables, [self.node])  # for points within the bounds
         self.operations = self.inside.operations

@@ -11,9 +11,10 @@ import numpy as np
 
 from core.cancel import checkpoint
 from core.engines.conjugacy import NotConjugate, Update, updates
+from core.engines.definitions import definition_marginals
 from core.engines.direct import DirectRun, Solution, Solving
 from core.engines.layout import unknowns
-from core.engines.points import definition_marginals, points_of_marginals
+from core.engines.points import points_of_marginals
 from core.errors import Refusal
 from core.fit import Array
 from core.graph import evaluate

@@ -37,6 +37,7 @@ class Function:
 
     def __init__(self, inputs: list[Node], outputs: list[Node]) -> None:
         self._inputs, self._outputs = inputs, outputs
+        checkpoint()
         self._nodes = walk(outputs, is_data)
         work = [node for node in self._nodes if not node.is_data]
         self.operations = sum(map(_operations, work))  # for each point

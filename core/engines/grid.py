@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 
+from core.engines.definitions import definition_marginals
 from core.engines.density import Density, density_of
 from core.engines.direct import DirectRun, Solution, Solving
 from core.engines.grid_axes import (
@@ -30,8 +31,8 @@ from core.engines.grid_checks import (
 from core.engines.grid_masses import cell_drawer, weigh
 from core.engines.layout import unknowns
 from core.engines.mesh import margin
-from core.engines.points import LONG, definition_marginals, heavy_points
-from core.engines.stoppable import stoppable
+from core.engines.points import heavy_points
+from core.engines.stoppable import MANY_POINTS, stoppable
 from core.engines.survey import Extent, survey
 from core.errors import InputError, Refusal
 from core.fit import Array, Quantity
@@ -117,7 +118,7 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
     }
     points = [axis.points for axis in axes]
     if len(density.model.results) > len(density.model.parameters):
-        heavy = stoppable(lambda: heavy_points(points, masses), is_long=masses.size > LONG)
+        heavy = stoppable(lambda: heavy_points(points, masses), is_long=masses.size > MANY_POINTS)
         marginals |= yield from definition_marginals(density.model, *heavy)
     yield 1.0
     draw_cells = cell_drawer(masses)

@@ -38,18 +38,18 @@ def _as_rows(tile: list[Array]) -> Array:
     return np.stack(np.broadcast_arrays(*tile), axis=-1).reshape(-1, len(tile))
 
 
-def mesh_blocks(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, Array]]:
+def _blocks(axes: Sequence[Array], size: int) -> Iterator[tuple[slice, Array]]:
     """Every combination of the axes' points, as rows, with the last axis running fastest."""
     return ((block, _as_rows(tile)) for block, tile in _tiles(axes, size))
 
 
 def over_mesh(function: Callable[[Array], Array], axes: Sequence[Array], block: int) -> Array:
-    heights = np.concatenate([function(points) for _, points in mesh_blocks(axes, block)])
+    heights = np.concatenate([function(points) for _, points in _blocks(axes, block)])
     return heights.reshape([len(axis) for axis in axes])
 
 
 def density_blocks(density: Density, axes: Sequence[Array]) -> Iterator[tuple[slice, Array]]:
-    """The log density over `mesh_blocks`.
+    """The log density a block at a time, with the last axis running fastest.
 
     Where little of it involves both the last axis and the others, as with a mean and an sd, NumPy
     works each part out once for its own axis, and beats machine code that goes point by point.
@@ -58,7 +58,7 @@ def density_blocks(density: Density, axes: Sequence[Array]) -> Iterator[tuple[sl
     limits = zip(axes, density.low, density.high, strict=True)
     inside = all(low <= axis.min() and axis.max() <= high for axis, low, high in limits)
     if not (inside and len(variables) == len(axes) and _separates(density, variables, axes)):
-        yield from ((block, density(points)) for block, points in mesh_blocks(axes, density.block))
+        yield from ((block, density(points)) for block, points in _blocks(axes, density.block))
         return
     for block, tile in _tiles(axes, 4 * density.block):
         values = {node: part[..., None] for node, part in zip(variables, tile, strict=True)}

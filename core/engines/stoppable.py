@@ -12,6 +12,7 @@ from core.cancel import checkpoint
 from core.fit import Array
 
 Result = TypeVar("Result")
+MANY_POINTS = 400_000  # past this, one pass or sort would keep Stop waiting
 _LARGE = 250  # rows; the work on a smaller matrix is over in a hundredth of a second
 
 
