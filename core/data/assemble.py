@@ -129,9 +129,9 @@ def _name_columns(
 
 
 def _holds_anything(cells: Cells) -> bool:
-    if isinstance(cells, Column):
+    if isinstance(cells, Column) and cells.cells is None:
         return cells.missing < len(cells.values)
-    return re.search(r"[^\0\s]", cells) is not None
+    return re.search(r"[^\0\s]", written(cells)) is not None
 
 
 def _are_row_numbers(cells: Cells) -> bool:

@@ -183,10 +183,16 @@ def _dtype(sample: tuple[str, ...], mark: Mark) -> str | None:
     return "object" if has_values or 2 * len(known) > len(sample) else "category"
 
 
+def _is_numeric(word: str) -> bool:
+    return numbers.is_number(word) or word.lstrip("+-").lower() in ("inf", "infinity")
+
+
 def _from_words(words: list[str], codes: NDArray[np.integer], reading: Reading) -> Cells:
     """Where there are no numbers to weigh against words, each distinct word is read just once."""
     cells = "\0".join(np.array(words, dtype=object)[codes].tolist())
-    if len(words) > _FEW_WORDS or any(numbers.is_number(clean(word)) for word in words):
+    if len(words) > _FEW_WORDS or any(_is_numeric(clean(word)) for word in words):
         return cells
     distinct = interpret_column("", "\0".join(words), reading, Layout(), set())
-    return replace(distinct, values=distinct.values[codes], cells=cells)
+    return (
+        cells if distinct.doubt else replace(distinct, values=distinct.values[codes], cells=cells)
+    )

@@ -20,6 +20,7 @@ from core.errors import InputError
 NO_DELIMITER = "\x1f"  # stands in where each line is one cell
 _BLOCK = 100_000  # characters cut at a time: they stay in the cache, and other threads get a turn
 _END = "\0"  # fed in as a last line, to show up a quote that is never closed
+_MAY_BE_COMMENT = re.compile(r'\n *"?[#`]')
 _BLANK_CELL = re.compile(r"\0\s*\0")
 
 
@@ -111,7 +112,7 @@ def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) ->
 
 def _split_evenly(piece: str, delimiter: str, width: int) -> list[str] | None:
     """Several times quicker than `csv`, for lines that need none of its care; otherwise None."""
-    has_comments = any(mark in piece and f"\n{mark}" in f"\n{piece}" for mark in "#`")
+    has_comments = ("#" in piece or "`" in piece) and _MAY_BE_COMMENT.search(f"\n{piece}")
     if has_comments or delimiter == " " or not delimiter.isascii():
         return None
     delimiter = delimiter or NO_DELIMITER

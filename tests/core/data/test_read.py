@@ -320,12 +320,15 @@ LONG = "x,g,n,ok\n" + "".join(f"{n / 7!r},g{'ab'[n % 2]},{n},{n % 3 > 0}\n" for 
         (LONG + "-,ga,12345678901234567890,True\n", True),
         (LONG.replace(",", ";").replace(".", ",") + "1.5;ga;True;True\n", True),
         (LONG + "oops,ga,1,True\n,,,\n1,ga,1,True\n", False),
+        (LONG.replace("True", "Inf").replace("False", "Inf") + "1,ga,1,oops\n", True),
+        (LONG.replace(",ok", ",").replace("True", "None").replace("False", "None"), True),
+        ("g\n" + "a\nb\n" * 200 + " # a remark\nb\n", False),
         (LONG + "1,ga\n", False),
         (LONG + ",,,\n1,ga,1,True\n", False),
         (LONG + "\n1,ga,1,True\n", False),
         (LONG + '1,"g\na",1,True\n', False),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_large_file_reads_exactly_as_a_small_one(read_bytes, monkeypatch, text, is_regular):
     reading = Reading(missing=("-999",))
