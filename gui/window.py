@@ -145,6 +145,7 @@ class MainWindow(QMainWindow):
         self.addToolBar(self.run_bar)
         self.setStatusBar(self.status)
         self.setCentralWidget(centre)
+        self.tab("model")
         self.tabs.setFocus()
         self.setAcceptDrops(True)
         geometry = preferences().value("geometry")

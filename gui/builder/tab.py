@@ -16,8 +16,8 @@ _NO_LIMIT = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
 
 
 class ModelTab(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._document = document
         self._has_table: bool | None = None
         self.text = TextPanel(document, lambda: self.variables.hand.latest.variables)
@@ -27,16 +27,18 @@ class ModelTab(QWidget):
         self.variables = Variables(document)
         self.views = Views(document)
 
+        # From the outside in, since Qt restyles all that a widget holds whenever it moves.
+        columns = QSplitter(self)
+        self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        columns.addWidget(self._inputs)
         self._sheet = sheet = Card()
+        self._inputs.addWidget(self.text)
+        self._inputs.addWidget(sheet)
         inside = QVBoxLayout(sheet)
         inside.setContentsMargins(8, 8, 8, 8)
         inside.addWidget(self.data)
-        self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._inputs.addWidget(self.text)
-        self._inputs.addWidget(sheet)
-        columns = QSplitter()
-        for part in (self._inputs, self.variables, self.views):
-            columns.addWidget(part)
+        columns.addWidget(self.variables)
+        columns.addWidget(self.views)
         columns.setCollapsible(0, False)
         columns.setSizes([4450, 4300, 3700])
         row = QHBoxLayout(self)

@@ -22,8 +22,8 @@ _INVITATION = (
 
 
 class DiagnosticsTab(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._document = document
         self.run_button = primary(QPushButton("Run"))
         self._headline = label(style="title")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -144,6 +145,7 @@ class TextTable(QTableView):
         old = self.rows.contents
         if (contents.header, contents.rows) != (old.header, old.rows):
             self._needed = [0] * len(contents.header)
+        contents = replace(contents, cell=cache(contents.cell))
         self.rows.set_contents(contents)
         measure = self.fontMetrics().horizontalAdvance
         for column, heading in enumerate(contents.header):

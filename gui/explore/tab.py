@@ -22,8 +22,8 @@ VIEWS = {
 
 
 class ExploreTab(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._document = document
         self._views: dict[str, View] = {}
         self.bar = ViewBar()

@@ -45,7 +45,6 @@ class Tabs(QTabWidget):
         document.tab_requested.connect(self.show_tab)
         document.out_of_date_changed.connect(self._mark_out_of_date)
         document.plot_requested.connect(self._pass_on_plot)
-        self.tab("model")
 
     @property
     def current_name(self) -> str:
@@ -68,8 +67,8 @@ class Tabs(QTabWidget):
 
     def _build(self, name: str) -> Iterator[None]:
         module, kind = TABS[name]
-        tab = getattr(import_module(module), kind)(self._document)
         page = self.widget(list(TABS).index(name))
+        tab = getattr(import_module(module), kind)(self._document, page)
         layout = page.layout() if page else None
         assert isinstance(layout, QVBoxLayout)
         if name in _SHOW_RESULTS:

@@ -34,6 +34,7 @@ from gui.widgets import plain_tooltip
 
 _STREAMING_SECONDS = 0.3
 _SETTLE_MS = 1_000
+_AFTER_RESIZE_MS = 15
 _Identity = tuple[str | int, str, str]
 
 
@@ -60,6 +61,8 @@ class FigureView(QAbstractScrollArea):
         self._changed_at = 0.0
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self._settle)
+        self._after_resize = QTimer(self, singleShot=True, interval=_AFTER_RESIZE_MS)
+        self._after_resize.timeout.connect(self.arrangement)
         self._gestures = Gestures(self)
         self.menu = PlotMenu(self)
         self.setAccessibleName(name)
@@ -191,14 +194,22 @@ class FigureView(QAbstractScrollArea):
         return QSize(80, 44) if self.compact else QSize(160, 110)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._rearrange()
+        if self.isVisible() and self.picture.layout is not None:
+            # Qt is about to paint the whole window, which is work enough for one turn.
+            self._arranged = False
+            self._note_window()
+            if not self._after_resize.isActive():
+                self._after_resize.start()
+        else:
+            self._rearrange()
         self.menu.place_button()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.arrangement()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        self.arrangement()  # a hidden view may be grabbed
+        if not self._after_resize.isActive():
+            self.arrangement()  # a hidden view may be grabbed
         with QPainter(self.viewport()) as painter:
             self.picture.paint(painter)
 
