@@ -8,10 +8,22 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.fit import Array
-from core.graph import Dim, Node, bounds, data, evaluate, exp, has_jumps, inv_logit, log, where
+from core.graph import (
+    Dim,
+    Node,
+    bounds,
+    data,
+    evaluate,
+    exp,
+    has_jumps,
+    inv_logit,
+    log,
+    where,
+)
 from core.graph.operations import require, softplus
 
 Support = tuple[Node | None, Node | None]  # inclusive; None is no bound
@@ -95,21 +107,31 @@ class Distribution(ABC):
         return fixed.invert(probability.ravel(), flat).reshape(probability.shape)
 
     def invert(self, probability: Array, dim: Dim) -> Array:
-        """Bisection over the floats in their order, which ends on the last bit in 64 steps."""
+        found = np.empty(dim.size)
+        for upper in (False, True):  # each tail is exact only in its own function
+            rows = np.flatnonzero((probability > 0.5) == upper)
+            if len(rows):
+                part, part_dim = self.at_rows(rows)
+                found[rows] = part._bisect(probability[rows], part_dim, upper=upper)
+        return np.round(found) if self.discrete else found
+
+    def _bisect(self, probability: Array, dim: Dim, *, upper: bool) -> Array:
+        """Over the floats in their order, which ends on the last bit in 64 steps."""
         low, high = (_ordinal(np.full(dim.size, limit)) for limit in (-1e300, 1e300))
-        upper = probability > 0.5  # each tail is exact only in its own function
         with np.errstate(divide="ignore"):
-            wanted = np.log(np.where(upper, 1 - probability, probability))
-        tail = wanted
+            tail = wanted = np.log(1 - probability if upper else probability)
         for _ in range(64):
             checkpoint()
             middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            x = data(_from_ordinal(middle), dim)
-            tail = where(data(upper, dim), self.log_sf(x), self.log_cdf(x)).value
-            reached = np.where(upper, tail <= wanted, (tail >= wanted) & (tail > -np.inf))
+            tail = (self.log_sf if upper else self.log_cdf)(data(_from_ordinal(middle), dim)).value
+            reached = tail <= wanted if upper else (tail >= wanted) & (tail > -np.inf)
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        found = _from_ordinal(high)
-        return np.where(np.isnan(tail), np.nan, np.round(found) if self.discrete else found)
+        return np.where(np.isnan(tail), np.nan, _from_ordinal(high))
+
+    def at_rows(self, rows: NDArray[np.intp]) -> tuple[Self, Dim]:
+        """For some of its elements, where every argument is data."""
+        dim = Dim("draws", len(rows))
+        return self.with_nodes(lambda n: data(n.value[rows], dim) if n.dim else n), dim
 
     def _flattened(self, values: Values, shape: tuple[int, ...], flat: Dim) -> Self:
         varying = [node for node in self.nodes if node.dim or not node.is_data]
@@ -175,9 +197,9 @@ def spread(node: Node, dim: Dim) -> Array:
     return np.broadcast_to(node.value, dim.size)
 
 
-def _ordinal(x: Array) -> np.typing.NDArray[np.int64]:
+def _ordinal(x: Array) -> NDArray[np.int64]:
     return np.where(x < 0, -(-x).view(np.int64), x.view(np.int64))
 
 
-def _from_ordinal(ordinal: np.typing.NDArray[np.int64]) -> Array:
+def _from_ordinal(ordinal: NDArray[np.int64]) -> Array:
     return np.copysign(np.abs(ordinal).view(np.float64), ordinal)

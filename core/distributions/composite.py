@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from core.cancel import checkpoint
 from core.distributions.base import Distribution, Support, guarded, spread
 from core.distributions.families import FAMILIES
 from core.fit import Array
@@ -17,7 +18,6 @@ from core.graph import (
     Node,
     add_all,
     as_node,
-    data,
     equal,
     floor,
     gather,
@@ -40,7 +40,8 @@ from core.graph.operations import (
     times,
 )
 
-_REJECTION_ROUNDS = 20  # then the few draws still outside a truncation come from the inverse CDF
+# Draws outside a truncation are tried again while that costs less than the inverse CDF.
+_FEWEST_REJECTIONS, _MOST_REJECTIONS, _LEAST_YIELD = 20, 500, 0.005
 
 
 class Truncated(Distribution):
@@ -128,21 +129,20 @@ class Truncated(Distribution):
         if not self.proper:
             return draws
         pending = np.arange(dim.size)
-        for attempt in range(_REJECTION_ROUNDS + 1):
-            left = Dim("draws", len(pending))
-            rest = _rows_of(self, pending, left)
-            if attempt == _REJECTION_ROUNDS:
-                possible = spread(rest._normalised(literal(0)), left) > -np.inf
-                draws[pending] = np.where(
-                    possible, rest.invert(rng.random(left.size), left), np.nan
-                )
-                break
+        for attempt in range(_MOST_REJECTIONS):
+            checkpoint()
+            rest, left = self.at_rows(pending)
             tried = draws[pending] = rest.base.sample(rng, left)
             low = -np.inf if rest.low is None else rest.low.value
             high = np.inf if rest.high is None else rest.high.value
             pending = pending[(tried < low) | (tried > high)]
             if not len(pending):
+                return draws
+            if attempt >= _FEWEST_REJECTIONS and len(pending) > (1 - _LEAST_YIELD) * left.size:
                 break
+        rest, left = self.at_rows(pending)
+        possible = spread(rest._normalised(literal(0)), left) > -np.inf
+        draws[pending] = np.where(possible, rest.invert(rng.random(left.size), left), np.nan)
         return draws
 
 
@@ -269,7 +269,3 @@ def _pick(k: Node, choices: Sequence[Node | float]) -> Node:
 
 def _tighter(choose: Callable[..., Node], edge: Node | None, other: Node | None) -> Node | None:
     return choose(edge, other) if edge and other else edge or other
-
-
-def _rows_of(distribution: Truncated, rows: np.typing.NDArray[np.intp], dim: Dim) -> Truncated:
-    return distribution.with_nodes(lambda node: data(node.value[rows], dim) if node.dim else node)
