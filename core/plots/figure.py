@@ -257,6 +257,7 @@ class Figure:
     column_weights: Sequence[float] = ()
     row_weights: Sequence[float] = ()
     row_height: float = 0.0  # the least that a row needs; a view that is too short scrolls
+    least_width: float = 0.0  # what its text needs; a narrower page has smaller lettering
     message: str = ""  # shown when there are no panels: what to do to get some
     name: str = "plot"  # for a file's name
     numbers: Numbers | None = None  # when the marks' own coordinates would not be the best table

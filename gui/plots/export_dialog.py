@@ -225,7 +225,7 @@ class ExportDialog(QDialog):
         pixels = " × ".join(f"{round(side * page.dpi):,}" for side in inches)
         note = f"{pixels} pixels" if is_png else "Vectors and text: sharp at any size"
         if (points := page.fitted_to(figure).font_pt) < page.font_pt - 0.05:
-            note += f" · Lettered at {points:.1f} pt, so that the rows fit"
+            note += f" · Lettered at {points:.1f} pt, so that it all fits"
         self.size_note.setText(note)
         rough = replace(page, dpi=max(round(_PREVIEW_PIXELS / max(inches)), 1))
         self.jobs.submit("preview", lambda: figure_image(figure, rough), self.preview.show_image)

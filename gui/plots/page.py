@@ -46,12 +46,14 @@ class Page:
         return width, self.height_cm or (max(figure.rows, 1) * row + surround) / units
 
     def fitted_to(self, figure: Figure) -> Page:
-        """With smaller lettering, if the figure's rows would not fit into a fixed height."""
-        if self.height_cm is None or self.compact or not (figure.rows > 1 or _is_list(figure)):
-            return self
-        row = 0.8 * figure.row_height if _is_list(figure) else min(figure.row_height or 110, 110)
-        share = self.height_cm * self.units_per_cm / (figure.rows * row + 50)
-        return replace(self, font_pt=self.font_pt * min(share, 1))
+        """With smaller lettering, if the figure would not otherwise fit."""
+        width, height = (cm * self.units_per_cm for cm in self.size_cm(figure))
+        share = min(width / (figure.least_width or width), 1)
+        if self.height_cm and not self.compact and (figure.rows > 1 or figure.row_height):
+            is_whole = figure.rows == 1 or _is_list(figure)
+            row = 0.8 * figure.row_height if is_whole else min(figure.row_height or 110, 110)
+            share = min(share, height / (figure.rows * row + 50))
+        return replace(self, font_pt=self.font_pt * share)
 
 
 def _is_list(figure: Figure) -> bool:

@@ -122,6 +122,6 @@ def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
         marks,
         note=f"{beyond:.0%} lie further out" if beyond > 0.05 else "",
         x=Axis(name, range=(low, high), integer=is_count),
-        y=Axis(visible=False, from_zero=True, range=(0, 1.3 * top) if top else None),
+        y=Axis("Share", ticks=(), from_zero=True, range=(0, 1.3 * top) if top else None),
         tooltip=_TOOLTIP,
     )

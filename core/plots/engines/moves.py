@@ -290,7 +290,7 @@ def _doublings(move: Move, values: Array, name: str) -> Panel:
         _path(move, places, joined=True),
         title="Doublings",
         note="a colour each",
-        x=Axis("Leapfrog steps from the start", integer=True),
+        x=Axis("Leapfrog step", integer=True),
         y=Axis(name, span if 0 < margin < np.inf else None),
         tooltip="The path doubles, forwards or backwards at random, until it turns back.",
     )

@@ -56,6 +56,7 @@ def build(request: PlotRequest) -> Figure:
         [panel],
         caption=caption.strip(),
         row_height=_LINE_HEIGHT * (len(shown) + 2),
+        least_width=width * (6.5 * max(len(word) for row in (header, *texts) for word in row) + 6),
         numbers=_numbers(fit, masses),
     )
 

@@ -134,15 +134,18 @@ def test_a_long_text_keeps_both_its_ends(qtbot, make):
     assert start and end and SLOPE.startswith(start) and SLOPE.endswith(end)
 
 
-@pytest.mark.parametrize(("preset", "count"), [("Journal column", 2), ("Slide", 8)])
-def test_the_overview_is_lettered_to_fit_its_page(qapp, monkeypatch, preset, count):
+@pytest.mark.parametrize("preset", ["Journal column", "Slide"])
+@pytest.mark.parametrize(
+    ("kind", "engine", "count"), [("overview", "nuts", 8), ("grid_table", "grid", 2)]
+)
+def test_a_plot_is_lettered_to_fit_its_page(qapp, monkeypatch, preset, kind, engine, count):
     model = build_model("\n".join(f"b{n} ~ Normal(0, 1)" for n in range(count)))
-    fit = fit_model(model, Settings(engine="nuts", draws=100, seed=1))
+    fit = fit_model(model, Settings(engine=engine, draws=100, seed=1))
     flaws = []
     monkeypatch.setattr(
         export, "paint_figure", lambda _, *drawn: flaws.append([*figure_flaws(*drawn)])
     )
-    export.figure_svg(KINDS["overview"].build(PlotRequest(fit)), PRESETS[preset])
+    export.figure_svg(KINDS[kind].build(PlotRequest(fit)), PRESETS[preset])
     assert flaws == [[]]
 
 
