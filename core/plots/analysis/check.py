@@ -288,7 +288,7 @@ CHECKS = {
     ),
     "densities": Check(
         "Overlaid densities",
-        "The data's curve should look like one of the simulated ones.",
+        "The data should look as if they were one of the simulated sets.",
         lambda outcome: not outcome.discrete and not outcome.censored.any(),
         _densities,
     ),
