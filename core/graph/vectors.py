@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from core.graph import intervals
 from core.graph.nodes import Dim, Node, Op, as_node, data, intern, is_data, walk
-from core.graph.operations import STEPS, divide, multiply, negate
+from core.graph.operations import STEPS, divide, multiply, negate, sealed
 
 
 def _gather(node: Node, values: NDArray[Any], positions: NDArray[Any]) -> Any:
@@ -148,11 +148,15 @@ class Substitution(dict[Node, Node]):
 
 
 def substitute(roots: Sequence[Node], replacements: Mapping[Node, Node]) -> list[Node]:
-    """The roots with some nodes replaced, and simplified again."""
+    """The roots with some nodes replaced, and simplified again. Nothing sealed is changed."""
     new = dict(replacements)
     skip_data = not any(node.is_data for node in replacements)
-    for node in walk(roots, lambda node: node in replacements or (skip_data and node.is_data)):
-        if node not in new and any(arg in new for arg in node.args):
+
+    def is_edge(node: Node) -> bool:
+        return node in replacements or node.op is sealed or (skip_data and node.is_data)
+
+    for node in walk(roots, is_edge):
+        if any(arg in new for arg in node.args) and not is_edge(node):
             new[node] = rebuild(node, [new.get(arg, arg) for arg in node.args])
     return [new.get(root, root) for root in roots]
 

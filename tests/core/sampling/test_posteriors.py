@@ -193,3 +193,16 @@ def test_no_finite_start_names_the_line_and_the_row():
 def test_a_count_parameter_is_sent_to_the_grid(engine):
     with pytest.raises(Refusal, match="grid"):
         sampled(engine, "y = 1; y ~ Bernoulli(k / 4); k ~ DiscreteUniform(0, 4)")
+
+
+def test_levels_for_each_row_around_a_line_are_measured_too():
+    rng = np.random.default_rng(5)
+    x, w = rng.normal(size=(2, 40))
+    model = model_of(
+        "y ~ Poisson(exp(e[row])); e[row] ~ Normal(a + b * x + d * w, t);"
+        "c(a, b, d) ~ Normal(0, 5); t ~ Exponential(1)",
+        x=x,
+        w=w,
+        y=rng.poisson(np.exp(rng.normal(5 + x / 2, 1))),
+    )
+    assert noncentred_groups(model) == set()
