@@ -199,7 +199,7 @@ def test_levels_for_each_row_around_a_line_are_measured_too():
     rng = np.random.default_rng(5)
     x, w = rng.normal(size=(2, 40))
     model = model_of(
-        "y ~ Poisson(exp(e[row])); e[row] ~ Normal(a + b * x + d * w, t);"
+        "y ~ Poisson(exp(e[row])); e[row] ~ Normal(b * x / 2 - d * w + a, t);"
         "c(a, b, d) ~ Normal(0, 5); t ~ Exponential(1)",
         x=x,
         w=w,
