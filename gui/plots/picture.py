@@ -15,6 +15,7 @@ from PySide6.QtCore import QRectF, QSizeF, QTimer
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from gui.jobs import libraries_loaded
 from gui.plots.layout import Layout, PlacedPanel
 from gui.plots.look import Look
 from gui.plots.painting import paint_panel, paint_pinned_axis, paint_surround
@@ -102,7 +103,8 @@ class Picture:
         # A new size has Qt paint the whole window, which is work enough for one turn.
         deadline = self._frame_deadline() if size == self.window.size() else 0.0
         hurried = self._surface.isVisible()
-        while stale and not (hurried and tiles and time.perf_counter() > deadline):
+        can_draw = libraries_loaded.is_set()  # a sketch comes from no job, so does not wait for it
+        while stale and can_draw and not (hurried and tiles and time.perf_counter() > deadline):
             placed = stale.pop(0)
             tiles[placed.index] = self._render(placed, ratio)
         self._tiles = tiles

@@ -25,7 +25,9 @@ def fit_of(block, draws=None, running=False):
 def open_view():
     application()
     from gui.plots import FigureView
+    from gui.plots.strokes import pyqtgraph
 
+    pyqtgraph()  # the application loads it on a worker; see bench_just_launched
     view = FigureView()
     view.resize(1060, 640)
     view.show()
