@@ -22,6 +22,7 @@ from gui.plots import FigureView
 from gui.plots.look import Lettering
 from gui.plots.painting import paint_figure
 
+_PADDING = 16
 _SHARES = {"left": 0, "top": 0, "centre": 0.5, "middle": 0.5, "right": 1, "bottom": 1}
 
 
@@ -45,10 +46,11 @@ def _flaws(widget):
             yield "a word is cut"
     elif is_plain and widget.text() and widget.sizeHint().width() > widget.width() + 6:
         yield "its text is cut"
-    elif type(widget) is QComboBox and _is_wider(widget, widget.currentText(), 32):
+    elif type(widget) is QComboBox and widget.sizeHint().width() > widget.width():
         yield "its choice is cut"
     elif type(widget) is QLineEdit and not widget.hasFocus() and widget.hasFrame():
-        if _is_wider(widget, widget.text() or widget.placeholderText(), 16):
+        words = widget.text() or widget.placeholderText()
+        if widget.fontMetrics().horizontalAdvance(words) + _PADDING > widget.width():
             yield "its text is cut"
     elif isinstance(widget, QTabBar) and widget.sizeHint().width() > widget.width() + 1:
         yield "its tabs do not fit"
@@ -70,10 +72,6 @@ def _flaws(widget):
         for one, other in combinations(parts, 2):
             if one.geometry().adjusted(1, 1, -1, -1).intersects(other.geometry()):
                 yield f"{_name(one)!r} overlaps {_name(other)!r}"
-
-
-def _is_wider(widget, text, margins):
-    return widget.fontMetrics().horizontalAdvance(text) + margins > widget.width()
 
 
 def figure_flaws(layout, look, may_shorten=False):
