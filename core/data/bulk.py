@@ -179,7 +179,7 @@ def _dtype(sample: tuple[str, ...], mark: Mark) -> str | None:
     if known and all(map(_NUMBER[mark].fullmatch, known)) and not is_identifier:
         return None
     # Categories are quicker than objects, but pandas converts those that look like values.
-    has_values = any(numbers.is_number(cell) or cell.lower() in TRUTH for cell in known)
+    has_values = any(_is_numeric(cell) or cell.lower() in TRUTH for cell in known)
     return "object" if has_values or 2 * len(known) > len(sample) else "category"
 
 
