@@ -184,7 +184,9 @@ def _reframed(
     scale = max(upper - lower, 1e-13 * abs(centre), 1e-200)
     resolved = last - first >= len(masses) / 3 or masses.max() < 0.1
     reframed = replace(frame, low=max(low, limits[0]), high=min(high, limits[1]))
-    if len(frame.centres) == 1:
+    # Long tails leave few cells for the middle, which the last frame then knew better.
+    is_blurred = masses.max() > 0.25 and (open_low or open_high or last - first >= len(masses) / 3)
+    if len(frame.centres) == 1 and not is_blurred:
         reframed = replace(reframed, centres=np.array([centre]), scales=np.array([scale]))
     return reframed, resolved and not open_low and not open_high
 

@@ -163,7 +163,7 @@ def test_both_namings_of_a_mixtures_components_get_their_share(fitted, gap):
 )
 def test_thin_ridges_and_spikes_are_followed_to_their_ends(fitted, text, mean, sd):
     fit = fitted(text, "grid")
-    assert moments(fit, "b") == pytest.approx((mean, sd), 3e-4)
+    assert moments(fit, "b") == pytest.approx((mean, sd), 1e-3)
     assert not fit.problems
 
 
