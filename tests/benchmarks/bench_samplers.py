@@ -70,7 +70,7 @@ def bench_metropolis_steps():
 
 
 def bench_two_threads():
-    for name, draws in (("eight_schools", 250_000), ("radon", 60_000), ("wells", 10_000)):
+    for name, draws in (("eight_schools", 250_000), ("radon", 100_000), ("wells", 15_000)):
         model = case_model(name)
         one, two = (
             min(finish(NUTS, model, draws=draws, threads=threads).sample_seconds for _ in range(3))

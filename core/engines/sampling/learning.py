@@ -9,6 +9,9 @@ from core.engines.sampling.metric import Metric
 from core.engines.sampling.target import Target
 from core.fit import Array
 
+# Matched steps with which that many turn through more than half a circle.
+THREE_STEPS, _SEVEN_STEPS = 1.08, 0.7
+_MANY = 30  # coordinates
 _TRUST = 5.0  # the metric in use counts as this many draws
 _MOST_DENSE = 1500
 _LONG_TRAJECTORY = 20  # leapfrog steps a draw that make a dense estimate worth any cost
@@ -67,15 +70,18 @@ def from_slopes(
     return _from_whitened(metric, root, target.compiled.cost), change, excess
 
 
-def suits_matching(metric: Metric, draws: Array, slopes: Array) -> bool:
-    """Whether a leapfrog matched to a Normal will do better than the plain one.
+def matched_step(metric: Metric, draws: Array, slopes: Array) -> float:
+    """The longest step for a leapfrog matched to a Normal, or 0 if the plain one will do better.
 
-    For a Normal each slope is a multiple of its coordinate. Where one is far from that, the plain
-    leapfrog's shorter steps reach the tails better; but with many coordinates they are too short.
+    For a Normal each slope is a multiple of its coordinate. Where one is far from that, three long
+    steps seldom reach its tail. The plain leapfrog does, but crawls among many coordinates.
     """
     white, pulls = metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
     explained = (white * pulls).sum(axis=0) ** 2 / ((white**2).sum(axis=0) * (pulls**2).sum(axis=0))
-    return bool(1 - explained.min() < 0.2 + len(explained) / 200)
+    size = len(explained)
+    if 1 - explained.min() < 0.16 + min(size, 100) / 1000:
+        return THREE_STEPS
+    return _SEVEN_STEPS if size >= _MANY and explained.min() > 0.4 - size / 250 else 0.0
 
 
 def from_draws(target: Target, metric: Metric, draws: Array) -> Metric:

@@ -48,7 +48,8 @@ class NutsRun(ChainRun):
         return windows.fixed_plan(self.settings.warmup)
 
     def _first_step(self, walker: Walker) -> None:
-        walker.matched = len(self.plan) > 1  # only if the warm-up can tell whether it suits
+        if len(self.plan) > 1:  # the warm-up can then tell whether it suits
+            walker.matched = learning.THREE_STEPS
         # The plain leapfrog's best step falls with the fourth root of the dimension.
         log_step = 0 if walker.matched else math.log(0.5) - 0.25 * math.log(self.target.size)
         walker.set_step(log_step, self._acceptance if self.plan else 0)
@@ -83,8 +84,8 @@ class NutsRun(ChainRun):
         metric, change, excess = learning.from_slopes(
             self.target, team[0].metric, draws, slopes, steps
         )
-        log_step = mean_log_step(team)
-        matched = learning.suits_matching(metric, draws, slopes)
+        matched = learning.matched_step(metric, draws, slopes)
+        log_step = min(mean_log_step(team), math.log(matched or math.inf))
         for walker in team:
             walker.metric, walker.matched = metric, matched
             walker.set_step(log_step, self._acceptance)

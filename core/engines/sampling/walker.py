@@ -80,7 +80,7 @@ class Walker:
         self.dice = (rng.bit_generator.ctypes.bit_generator.value, _UNIFORM, _NORMALS)
         self.team = team  # chains that began at one peak adapt together
         self.stepper = np.zeros(layout.TARGET + 1)
-        self.matched = False  # whether NUTS's leapfrog is matched to a Normal
+        self.matched = 0.0  # NUTS's longest step, if its leapfrog is matched to a Normal
         self._widths = (target.result_count, figures)
         self.visited = Log(np.empty((0, target.size)))  # free coordinates, in this window only
         self.forget()
@@ -137,7 +137,7 @@ class Walker:
         point = array(record["point"], target.compiled.input_size)
         walker = cls(target, rng, point, metric, int(record["team"]), figures)
         walker.stepper = array(record["stepper"], layout.TARGET + 1)
-        walker.matched = bool(record.get("matched"))
+        walker.matched = min(max(0.0, float(record.get("matched", 0))), 1.5)
         walker.visited = Log(array(record["visited"], len(record["visited"]), size))
         walker.warmup, walker.kept = (
             Phase(

@@ -91,11 +91,11 @@ def test_a_gaussian_of_any_size_takes_three_gradients_a_draw(size):
 
 def test_the_leapfrog_is_matched_to_a_normal_only_where_the_posterior_is_near_one():
     near, far = sampled(NUTS, GLOBE), sampled(NUTS, "x ~ Gamma(0.2, 1)")
-    assert [fit.state["walkers"][0]["matched"] for fit in (near, far)] == [True, False]
+    assert [fit.state["walkers"][0]["matched"] > 0 for fit in (near, far)] == [True, False]
 
 
 def test_a_matched_leapfrog_is_still_exact_far_from_a_normal(monkeypatch):
-    monkeypatch.setattr(learning, "suits_matching", lambda *_: True)
+    monkeypatch.setattr(learning, "matched_step", lambda *_: learning.THREE_STEPS)
     fit = sampled(NUTS, "x ~ Gamma(0.7, 1); y ~ Laplace(1, 2)", draws=20_000)
     assert_moments(fit, "x", 0.7, 0.7**0.5)
     assert_moments(fit, "y", 1, 8**0.5)

@@ -52,7 +52,6 @@ from core.graph.machine.assembly import LANES
 
 _DIVERGENT = 1000.0  # the error in energy at which a trajectory is given up
 _MOST_GAIN = 500.0  # keeps the weights finite while a chain falls in from far away
-_LONGEST_MATCHED = 1.08  # three such steps turn through just over half a circle
 
 
 @inlined
@@ -104,7 +103,7 @@ def _note(path: Pointer, row: int, doubling: int, report: Pointer, results: int)
 
 @kernel(
     types.int64, DICE, DENSITY, INTEGERS, ROW, ROW, ROW, types.int64, types.int64,
-    types.int64, types.boolean, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS,
+    types.int64, types.float64, types.int64, types.int64, ROWS, ROWS, ROWS, ROWS,
 )  # fmt: skip
 def advance(
     dice: Dice,
@@ -116,7 +115,7 @@ def advance(
     rank: int,
     size: int,
     out_size: int,
-    matched: bool,
+    matched: float,
     max_depth: int,
     thin: int,
     draws: Array,
@@ -126,6 +125,7 @@ def advance(
 ) -> int:
     """Fill `draws` and `stats`, and `visited` with free coordinates if it has rows.
 
+    `matched` is the longest step of a matched leapfrog, or 0 for the plain one.
     If `trajectory` has rows it receives the last iteration's points, each as its doubling and its
     results; the row that was chosen is returned, with its sign flipped and less one at the limit
     of depth. Gives up at once if `stop` is set.
@@ -156,7 +156,7 @@ def advance(
     call(density, at(left, 2 * width), out)
     transform(packed, rank, size, out, left, True)
     _keep(chosen, at(left, 2 * width), left, report, width, reported)
-    longest = math.log(_LONGEST_MATCHED) if matched else LOG_LIMIT
+    longest = math.log(matched) if matched else LOG_LIMIT
     chosen_row = 0
 
     for draw in range(len(draws)):
