@@ -6,6 +6,7 @@ Once the application exists, any thread may call these.
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -112,7 +113,9 @@ def figure_svg(figure: Figure, page: Page | None = None) -> str:
 def ensure_application() -> None:
     """Fonts need an application. With none, as on the command line, make one with no screen."""
     if QApplication.instance() is None:
-        QApplication(["chainwatch", "-platform", "offscreen"])
+        # On Windows, Qt's offscreen platform finds no fonts, and its usual one needs no screen.
+        platform = "windows" if sys.platform == "win32" else "offscreen"
+        QApplication(["chainwatch", "-platform", platform])
 
 
 def _png(figure: Figure, page: Page) -> bytes:
