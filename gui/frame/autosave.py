@@ -69,9 +69,9 @@ class Autosave(QObject):
         self._saved_revision = document.revision
         long_run = fit is not None and fit.running and fit.sample_seconds > _LONG_RUN_SECONDS
         if document.modified or long_run:
-            self._claim()
-            remember(_name_key(self.path), document.name)
-            work: Callable[[], float | None] = partial(_write, self.path, project_of(document))
+            work: Callable[[], float | None] = partial(
+                self._write, project_of(document), document.name
+            )
         else:
             work = partial(_remove, self.path)
         self.jobs.submit("autosave", work, self._saved, on_error=self._warn, let_finish=True)
@@ -146,11 +146,17 @@ class Autosave(QObject):
             _remove(path)
             lock.unlock()
 
-    def _claim(self) -> None:
+    def _write(self, project: Project, name: str) -> float:
+        """On a worker: the lock and the preferences wait for the disk too."""
+        began = time.perf_counter()
         if not self._lock.isLocked():
             with suppress(OSError):  # the save will say what is wrong
                 self._root.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._lock.tryLock(0)
+        if remembered(_name_key(self.path)) != name:
+            remember(_name_key(self.path), name)
+        save_project(self.path, project)
+        return time.perf_counter() - began
 
     def _schedule(self) -> None:
         if not self._timer.isActive():
@@ -171,12 +177,6 @@ def _lock_for(path: Path) -> QLockFile:
     lock = QLockFile(f"{path}.lock")
     lock.setStaleLockTime(0)  # stale only when its process has gone, however old it is
     return lock
-
-
-def _write(path: Path, project: Project) -> float:
-    began = time.perf_counter()
-    save_project(path, project)
-    return time.perf_counter() - began
 
 
 def _name_key(path: Path) -> str:

@@ -127,10 +127,16 @@ class Opening(QObject):
         reading: Reading,
         then: Callable[[], None] = lambda: None,
     ) -> None:
+        def read() -> _Found:
+            found = _read(paths, kinds, reading)
+            for path in paths:
+                add_recent_file(path)  # here, as it waits for the disk
+            return found
+
         self._notices.post(f"Reading {paths[0].name}…")
         self._document.jobs.submit(
             "open",
-            partial(_read, paths, kinds, reading),
+            read,
             lambda found: then() if self._take(found) else None,
             on_error=partial(self._refuse, paths),
             owner=self,
@@ -146,8 +152,6 @@ class Opening(QObject):
         only_a_table = found.project is None and found.draws is None and not found.growing
         if not (self._may_replace_table() if only_a_table else self._saving.may_discard()):
             return False
-        for path in found.paths:
-            add_recent_file(path)
         if only_a_table:
             document.set_table(found.table)
         else:

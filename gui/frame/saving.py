@@ -83,9 +83,14 @@ class Saving(QObject):
             work = partial(save_project, path, project_of(document))
         else:
             work = partial(write_text, path, document.text)
+
+        def save() -> None:
+            work()
+            add_recent_file(path)
+
         done = partial(self._finish, path, document.revision, whole or self._text_is_all())
         self.wait()
-        self.jobs.submit("save", work, lambda _: done(), on_error=self._fail, owner=self)
+        self.jobs.submit("save", save, lambda _: done(), on_error=self._fail, owner=self)
 
     def may_discard(self) -> bool:
         """Ask, if there is unsaved work, and save it if the user wishes."""
@@ -118,7 +123,6 @@ class Saving(QObject):
 
     def _finish(self, path: Path, revision: int, complete: bool) -> None:
         document = self._document
-        add_recent_file(path)
         self._all_was_saved = complete
         if complete:
             document.path = path

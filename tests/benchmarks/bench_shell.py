@@ -75,6 +75,7 @@ def bench_watched_run():
         return best_time(lambda: fit_model(document.model, document.settings), 1)
 
     for seconds in (1.1, 5):
+        settle(window)
         for _ in range(2):  # the second time mends the first's guess at the fixed costs
             document.update_settings(draws=int(document.settings.draws * seconds / unwatched()))
         pairs = []
