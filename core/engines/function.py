@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from core.cancel import checkpoint
+from core.engines.stoppable import stoppable
 from core.fit import Array
 from core.graph import Node, walk
 from core.graph.nodes import Op, compute, is_data
@@ -69,7 +70,8 @@ class Function:
     def _compiled(self) -> Compiled:
         from core.graph.compile import Compiled
 
-        return Compiled(self._inputs, self._outputs)
+        is_long = len(self._nodes) > 2_000
+        return stoppable(lambda: Compiled(self._inputs, self._outputs), is_long=is_long)
 
     @cached_property
     def _in_numpy(self) -> _Steps:
