@@ -112,6 +112,8 @@ def test_a_graph_of_crossed_effects_is_shown_whole(qtbot, window, look):
     rows = [(at % 2, at % 5, at % 3, at, -at, at % 5) for at in range(30)]
     window.document.reset(CROSSED, table("yghuvw", rows))
     assert model_flaws(qtbot, window, look) == []
+    window.notices.post("A notice takes some of the height.")
+    assert look() == []
 
 
 @pytest.mark.slow
