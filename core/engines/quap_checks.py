@@ -24,6 +24,7 @@ _SLIGHT = 0.1  # a misfit that moves a mean by about a quarter of an sd
 _OUTSIDE_NOTED, _OUTSIDE_DOUBTED = 0.001, 0.05
 _SHIFT_DOUBTED = 0.6  # in sds
 _WIDTH_DOUBTED = 1.35
+_NOISY = 0.25  # in sds
 _FEW = 20  # the scores for up to this many parameters are small enough to keep
 
 
@@ -137,6 +138,8 @@ def findings(
         notes.append(
             f"Checked against the true density, the Gaussian is a little off: {comparison}."
         )
+    elif noise > _NOISY and not problems:
+        notes.append("Checked against the true density, only a large misfit would have shown.")
     elif not problems:
         notes.append("Checked against the true density, the Gaussian fits well.")
     return notes, problems
