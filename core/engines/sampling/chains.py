@@ -20,6 +20,7 @@ from core.engines.sampling.metric import Metric
 from core.engines.sampling.peaks import Peak, Search
 from core.engines.sampling.target import Target, on_real_line
 from core.engines.sampling.walker import Log, Phase, Walker
+from core.engines.stoppable import stoppable
 from core.errors import Refusal
 from core.fit import Array, Chain, Fit, Move, Record
 from core.model import Model
@@ -27,6 +28,7 @@ from core.settings import Settings
 
 _RECORDED_AT_ONCE = 50  # iterations; a recorded one costs a call from Python
 _FIXED_NANOSECONDS = 5e5  # several times what a stretch costs each chain before it moves
+_MANY_PARAMETERS = 100  # named ones; so wide a regression is factorised in long calls
 _MOVES_KEPT = 200  # for each chain
 _CENTRED, _NONCENTRED = 0.8, 0.2  # the data's share of a level's precision
 
@@ -46,7 +48,7 @@ class ChainRun(ABC):
         self.planned = self.default_draws if settings.draws is None else settings.draws
         self.plan = self._warmup_plan()
         self._check_memory(self.planned)
-        self.target = self._compile()
+        self.target = stoppable(self._compile, is_long=len(model.parameters) > _MANY_PARAMETERS)
         self._wanted = start_values(self.target, settings.init)
         self.crew = Crew(settings.threads)
         self.walkers: list[Walker] = []

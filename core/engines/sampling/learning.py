@@ -7,6 +7,7 @@ import numpy as np
 from core.engines.sampling.curvature import affords_dense
 from core.engines.sampling.metric import Metric
 from core.engines.sampling.target import Target
+from core.engines.stoppable import eigen
 from core.fit import Array
 
 # Matched steps with which that many turn through more than half a circle.
@@ -99,7 +100,7 @@ def from_draws(target: Target, metric: Metric, draws: Array) -> Metric:
         weight = informative / (informative + _TRUST)
         return metric.rescaled(np.sqrt(weight * variances + (1 - weight) * typical))
     covariance = weight * (white.T @ white) / count + (1 - weight) * typical * np.eye(size)
-    values, vectors = np.linalg.eigh(covariance)
+    values, vectors = eigen(covariance)
     return _from_whitened(metric, vectors / np.sqrt(values), target.compiled.cost)
 
 

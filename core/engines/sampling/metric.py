@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from core.engines.stoppable import eigen
 from core.fit import Array
 from core.graph.machine.memory import aligned_zeros, padded
 
@@ -40,7 +41,7 @@ class Metric:
         size = len(scales)
         if not np.isfinite(scaled).all():
             return cls.diagonal(scales)
-        values, vectors = np.linalg.eigh(scaled)
+        values, vectors = eigen(scaled)
         values = np.abs(values)
         stretches = np.maximum(values, _FLATTEST * max(values.max(), 1)) ** -0.5
         if size > _SMALL:

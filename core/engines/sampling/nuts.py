@@ -13,6 +13,7 @@ from core.engines.sampling.chains import ChainRun, mean_log_step
 from core.engines.sampling.curvature import slopes_at
 from core.engines.sampling.kernels.nuts import advance
 from core.engines.sampling.walker import Walker
+from core.engines.stoppable import stoppable
 from core.fit import Array, Move, Record
 from core.model import Model
 from core.settings import Settings
@@ -24,6 +25,7 @@ _LEARNT = math.log(1.5)  # a smaller change of scale than this ends the warm-up
 _NEARLY_GAUSSIAN = 1.3
 _AWKWARD_WARMUP = 250  # the least for a posterior that is far from Gaussian
 _LONGEST_WARMUP = 700  # no window is added after this
+_LARGE = 350  # coordinates, beyond which learning a metric may keep Stop waiting
 _NO_ROWS = np.empty((0, 0))
 
 
@@ -81,9 +83,8 @@ class NutsRun(ChainRun):
         stats = np.array([walker.warmup.stats.rows[-draws.shape[1] :] for walker in team])
         slopes = slopes_at(self.target, team[0].point, draws.reshape(-1, self.target.size))
         steps = float(stats[..., layout.N_STEPS].mean())
-        metric, change, excess = learning.from_slopes(
-            self.target, team[0].metric, draws, slopes, steps
-        )
+        learn = partial(learning.from_slopes, self.target, team[0].metric, draws, slopes, steps)
+        metric, change, excess = stoppable(learn, is_long=self.target.size > _LARGE)
         matched = learning.matched_step(metric, draws, slopes)
         log_step = min(mean_log_step(team), math.log(matched or math.inf))
         for walker in team:
