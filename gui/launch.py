@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,7 +82,11 @@ class Painter:
 
 @contextmanager
 def _qt_loads() -> Iterator[None]:
+    plain_import = builtins.__import__
     try:
+        import_module("PySide6.QtCore")
+        # PySide would read the source of every later module, for a `__feature__` that we never use.
+        builtins.__import__ = plain_import
         yield
     except ImportError as error:
         if missing := system_libraries.missing_libraries():

@@ -23,7 +23,7 @@ from tests.benchmarks.window import open_window, run, settle
 MAIN = [sys.executable, str(ROOT / "main.py")]
 LAUNCH = """
 import os, time, main
-from PySide6.QtWidgets import QApplication
+import gui.launch
 def until_ready(app):
     (window,) = (each for each in app.topLevelWidgets() if each.isVisible())
     variables = window.tab("model").variables
@@ -32,7 +32,12 @@ def until_ready(app):
         time.sleep(0.001)
     window.repaint()
     os._exit(0)
-QApplication.exec = until_ready
+def launch(arguments, real=gui.launch.launch):
+    with gui.launch._qt_loads():  # no sooner than the application loads it
+        from PySide6.QtWidgets import QApplication
+    QApplication.exec = until_ready
+    real(arguments)
+gui.launch.launch = launch
 main.main([])
 """
 
