@@ -64,10 +64,15 @@ def bench_first_steps():
     window.control.set_pace("watch")
     yield pause(window, "watching globe", partial(run, window))
     window.control.set_pace("full")
-    yield pause(window, "4 x 2,000,000 draws of globe", partial(run, window, draws=2_000_000))
     for case in ("radon", "election88"):
         steps = opening(window, case), partial(run, window, draws=4_000)
         yield pause(window, f"fitting {case}", *steps)
+
+
+def bench_long_run():
+    """Apart, since a virtual machine may stall some seconds after much memory is freed."""
+    window = open_window()
+    yield pause(window, "4 x 2,000,000 draws of globe", partial(run, window, draws=2_000_000))
 
 
 def bench_just_launched():
