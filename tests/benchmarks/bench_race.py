@@ -18,12 +18,13 @@ from tests.benchmarks.harness import (
 )
 
 RACE = SHARED / "race" / "race.py"
-# Our own cases have no published answer, so a run of nutpie on another seed stands as one.
+# Our own cases have no published answer, so a run of nutpie on another seed stands as one. It
+# compiles in a cache of its own, or the race would not time nutpie's first build of the model.
 REFERENCE = """
 import json, os, runpy, sys
 from pathlib import Path
-race, peers = runpy.run_path(sys.argv[1]), Path(sys.argv[2])
-os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={peers / 'cache/pytensor'}"
+race = runpy.run_path(sys.argv[1])
+os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={sys.argv[2]}"
 for folder in Path(sys.argv[3]).iterdir():
     case = race["Case"](folder)
     built = race["compile_nutpie"](runpy.run_path(str(folder / "model_pymc.py"))["build"](case.df))
@@ -55,9 +56,9 @@ def race(cases, seeds):
 
 def own_race(makers, seeds):
     case_folder("radon")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
         race_cases.write_cases(makers, Path(folder))
-        run_python(REFERENCE, RACE, peers_folder(), folder, peers=True)
+        run_python(REFERENCE, RACE, cache, folder, peers=True)
         return race(folder, seeds)
 
 
