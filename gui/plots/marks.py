@@ -64,7 +64,7 @@ def _line(mark: marks.Line, canvas: Canvas) -> None:
     curves = [(xs, ys)] if ys.ndim == 1 else zip(*np.broadcast_arrays(xs, ys), strict=True)
     pen = canvas.pen(mark)
     if ys.ndim > 1 and len(ys) > 8 and canvas.look.on_screen:
-        pen.setWidth(0)
+        pen = strokes.hairline(pen, canvas.painter.deviceTransform().m11())
     for x, y in curves:
         _outline(canvas, *canvas.thinned(x, y), mark, pen)
 
@@ -253,7 +253,9 @@ def _shape(mark: marks.Shape, canvas: Canvas) -> None:
         return
     room = box.width() * (0.84 if mark.form == "ellipse" else 0.9)
     tall = look.body.height * (mark.text.count("\n") + 1.25)  # with air above and below
-    most = 0.84 if mark.text_at == "corner" else min(max(box.height() / 40, 1.0), 1.4)
+    most = min(max(box.height() / 40, 1.0), 1.4)
+    if mark.text_at == "corner":
+        room, most = min(room, box.width() - 10), min(max(box.height() / 250, 0.84), 1.1)
     letters = look.lettering(
         max(min(most, room / look.body.width(mark.text), box.height() / tall), 0.6)
     )

@@ -51,13 +51,23 @@ def unbroken(*coordinates: Array) -> Iterator[tuple[Array, ...]]:
             yield tuple(values[before + 1 : after] for values in coordinates)
 
 
+def hairline(pen: QPen, strength: float) -> QPen:
+    """One device pixel wide. Where those are fine, it needs more opacity to look as strong."""
+    thin, colour = QPen(pen), pen.color()
+    colour.setAlphaF(min(colour.alphaF() * strength, 1.0))
+    thin.setColor(colour)
+    thin.setWidth(0)
+    return thin
+
+
 def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
     """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
     jagged = len(x) > 48 and np.abs(y[1:] - y[:-1]).sum() > _JAGGED_INK
     if jagged and look.on_screen:
-        hairline = QPen(pen)
-        hairline.setWidth(0)
-        painter.setPen(hairline)
+        # Strokes that touch lose no ink, and if more opaque would hide the curves under them.
+        ratio = painter.deviceTransform().m11()
+        pitch = ratio * abs(x[-1] - x[0]) / len(x)
+        painter.setPen(hairline(pen, max(min(pitch, ratio), 1.0)) if pen.widthF() else pen)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, look.medium == "screen")
         painter.drawPolyline(polygon(x, y))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -32,14 +32,17 @@ class Envelope:
         """The number of draws up to the end of each bin."""
         return np.minimum(np.arange(1.0, self.bins.shape[1] + 1) * self.width, self.count)
 
-    def outline(self) -> tuple[Array, Array]:
-        """A line that fills the same pixels as the whole series; x counts draws from 1."""
+    def outline(self, phase: float) -> tuple[Array, Array]:
+        """A line that fills the same pixels as the whole series; x counts draws from 1.
+
+        Each bin's stroke is `phase` of the way from its first draw to its last.
+        """
         if self.width == 1:
             return self.ends, self.bins[0]
         y = self.bins[:2].T.copy()
         y[1::2] = y[1::2, ::-1]  # up one bin and down the next, so that no stroke is wasted
-        centres = (self.ends + np.arange(len(y)) * self.width + 1) / 2
-        return np.repeat(centres, 2), y.ravel()
+        starts = np.arange(len(y)) * self.width + 1
+        return np.repeat(starts + phase * (self.ends - starts), 2), y.ravel()
 
     def running_mean(self) -> tuple[Array, Array]:
         with np.errstate(invalid="ignore", over="ignore"):

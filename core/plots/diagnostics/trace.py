@@ -60,9 +60,10 @@ def trace_panel(
         marks.append(Shade("x", warmup + 0.5, start + 0.5, label="Dropped", colour="caution"))
     places = range(len(series.chains)) if only is None else [only]
     heights: list[list[Array]] = [[], []]
-    for place in places:
-        early = _stretch(series, ("warm-up", place), warmups[place], 0, view)
-        kept = _stretch(series, place, series.chains[place], start, view)
+    for at, place in enumerate(places):
+        phase = (at + 0.5) / len(places)  # on a wide plot, the chains' strokes lie side by side
+        early = _stretch(series, ("warm-up", place), warmups[place], 0, view, phase)
+        kept = _stretch(series, place, series.chains[place], start, view, phase)
         heights[0].append(early[1])
         heights[1].append(kept[1])
         gap = np.full((2, int(len(warmups[place]) < start and len(early[0]) > 0)), np.nan)
@@ -101,12 +102,13 @@ def _is_dense(y: Array) -> bool:
 
 
 def _stretch(
-    series: Series, part: object, values: Array, start: int, view: tuple[int, int]
+    series: Series, part: object, values: Array, start: int, view: tuple[int, int], phase: float
 ) -> tuple[Array, Array]:
     """The outline of those `values` that are in view, when the first is iteration `start` + 1."""
     first, last = max(view[0] - start, 0), max(view[1] - start, 0)
     end = last if last < len(values) else None  # a view of the run's end grows with it
-    x, y = envelope((series.fit.key, series.name, part, first, end), values[first:end]).outline()
+    key = series.fit.key, series.name, part, first, end
+    x, y = envelope(key, values[first:end]).outline(phase)
     return x + start + first, y
 
 
@@ -116,7 +118,7 @@ def _divergences(
     found = []
     for place in places:
         flags = series.fit.chains[place].stats.get("diverging", np.empty(0))
-        x, y = _stretch(replace(series, name=""), ("diverging", place), flags, start, view)
+        x, y = _stretch(replace(series, name=""), ("diverging", place), flags, start, view, 0.5)
         found.append(x[y > 0])
     x = np.unique(np.concatenate(found))
     return [Rug(x, colour="divergence", label="Divergence")] if len(x) else []

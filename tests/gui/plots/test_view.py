@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QSpinBox, QVBoxLayout, QWidget
 
 from core.plots.figure import Axis, Figure, Line, Panel, Rule
 from gui.plots import FigureView
 from gui.plots.layout import lay_out
+from gui.plots.look import Look
 from gui.plots.saving import file_jobs
+from gui.plots.strokes import draw_curve
 from gui.theme import apply_theme
 from gui.widgets import Message, scrolling
 
@@ -216,3 +219,18 @@ def test_the_dialog_saves_one_plot_of_a_view(qtbot, view, monkeypatch, tmp_path)
         qtbot.mouseClick(dialog.save_button, LEFT)
     svg = (tmp_path / "one.svg").read_text()
     assert "only here" in svg and ">square" not in svg
+
+
+@pytest.mark.parametrize("points", [100, 4_000])
+def test_a_trace_is_as_strong_on_a_fine_screen(qapp, points):
+    def ink(ratio):
+        x = np.linspace(0, 400, min(points, 400 * ratio))  # as it is thinned
+        image = QImage(400 * ratio, 100 * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(ratio)
+        image.fill(0)
+        look = Look("Arial")
+        with QPainter(image) as painter:
+            draw_curve(painter, x, np.arange(len(x)) % 2 * 100.0, look.pen(0, alpha=0.4), look)
+        return np.frombuffer(image.constBits(), np.uint8)[3::4].mean()
+
+    assert ink(2) == pytest.approx(ink(1), rel=0.1)
