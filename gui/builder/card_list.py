@@ -27,7 +27,6 @@ class CardList(QScrollArea):
         self._hand = hand
         self._cards: dict[str, Card] = {}
         self._places: dict[str, tuple[int, int]] = {}  # each card's top and foot
-        self._plot_height = _LEAST_PLOT
         self._to_show: str | None = None
         self.built: dict[str, VariableCard] = {}
         self._page = QWidget()
@@ -99,23 +98,34 @@ class CardList(QScrollArea):
         return max(scrolled - foot, top - scrolled - self.height(), 0)
 
     def _arrange(self) -> None:
-        cards, width = self._cards.values(), self._page.width()
+        width = self._page.width()
+        bare = {key: self._measure(key, width) for key in self._cards}
         # Whatever room the cards leave over goes to their plots.
-        spare = self.height() - sum(_usual_height(card, 0) + _GAP for card in cards)
-        plots = max(sum(card.role == "parameter" for card in cards), 1)
-        self._plot_height = max(_LEAST_PLOT, min(spare // plots, _MOST_PLOT))
+        spare = self.height() - sum(height + _GAP for height, _ in bare.values())
+        plots = max(sum(has_plot for _, has_plot in bare.values()), 1)
+        plot_height = max(_LEAST_PLOT, min(spare // plots, _MOST_PLOT))
         self._places, top = {}, 0
-        for key, card in self._cards.items():
-            height = _usual_height(card, self._plot_height)
+        for key, (height, has_plot) in bare.items():
             if widget := self.built.get(key):
-                widget.set_plot_height(self._plot_height)
-                wraps = widget.hasHeightForWidth()
-                height = widget.heightForWidth(width) if wraps else widget.sizeHint().height()
+                widget.set_plot_height(plot_height)
+                height += _plot_height(widget)
                 widget.setGeometry(0, top, width, height)
+            elif has_plot:
+                height += plot_height
             self._places[key] = top, top + height
             top += height + _GAP
         self._page.setMinimumHeight(max(top - _GAP, 0))
         self._empty.setGeometry(self.viewport().rect())
+
+    def _measure(self, key: str, width: int) -> tuple[int, bool]:
+        """A card's height without its plot, and whether it has one; a guess until it is built."""
+        if widget := self.built.get(key):
+            wraps, plot = widget.hasHeightForWidth(), _plot_height(widget)
+            whole = widget.heightForWidth(width) if wraps else widget.sizeHint().height()
+            return whole - plot, plot > 0
+        card = self._cards[key]
+        rows = len(card.fields) if card.law else int(card.is_unused)
+        return _HEADER + _ROW * rows + 4 * (card.role == "parameter"), card.role == "parameter"
 
     def _build_next(self) -> None:
         if self._to_show in self._places:
@@ -158,6 +168,5 @@ class CardList(QScrollArea):
             self.ensureWidgetVisible(new, 0, 20)
 
 
-def _usual_height(card: Card, plot_height: int) -> int:
-    rows = len(card.fields) if card.law else int(card.is_unused)
-    return _HEADER + _ROW * rows + (plot_height + 4) * (card.role == "parameter")
+def _plot_height(widget: VariableCard) -> int:
+    return 0 if widget.plot is None or widget.plot.isHidden() else widget.plot.height()

@@ -14,6 +14,7 @@ from core.plots.kinds import KINDS
 from core.plots.request import PlotRequest
 from core.running import fit_model
 from core.settings import Settings
+from gui.builder.card_list import CardList
 from gui.eliding import DropDown, TextBox
 from gui.plots import export
 from gui.plots.layout import lay_out
@@ -114,6 +115,18 @@ def test_a_graph_of_crossed_effects_is_shown_whole(qtbot, window, look):
     assert model_flaws(qtbot, window, look) == []
     window.notices.post("A notice takes some of the height.")
     assert look() == []
+
+
+def test_cards_that_can_fit_a_large_window_do_not_scroll(qtbot, window, settle):
+    window.resize(1920, 1080)
+    window.document.reset("a ~ Normal(0, 1)\nb ~ Normal(0, 1)\ngap = a - b")
+    cards = window.tab("model").findChild(CardList)
+    qtbot.waitUntil(lambda: sum(bool(c.plot) for c in cards.built.values()) == 3, timeout=60_000)
+    settle(window.document)
+    qtbot.wait(30)
+    foot = max(card.geometry().bottom() for card in cards.built.values())
+    assert 0.95 * cards.height() < foot < cards.height()
+    assert cards.verticalScrollBar().maximum() == 0
 
 
 @pytest.mark.slow
