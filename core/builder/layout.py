@@ -16,10 +16,10 @@ from core.terminal import text_width
 from core.wording import shortened
 
 _Key = TypeVar("_Key", bound=Hashable)
-NODE_HEIGHT = 0.78
-_ROW_IN_PLATE = 1.3
-_COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 1.35, 0.25, 0.25, 0.55
-_LETTER = 0.29
+NODE_HEIGHT = 0.88
+_ROW_IN_PLATE = 1.38
+_COLUMN_GAP, _NODE_GAP, _PADDING, _CAPTION = 1.35, 0.17, 0.22, 0.55
+_LETTER = 0.32
 MOST_LETTERS = 17  # one very long name would shrink the whole graph
 
 
