@@ -99,7 +99,7 @@ def show_curves(found: Curves) -> Exhibit:
     name = f"{of.name}, as a share of its trials" if found.is_share else of.name
     ticks = list(enumerate(found.labels)) or None
     x = Axis(found.against, (-0.6, len(found.x) - 0.4) if ticks else None, ticks)
-    tooltip = "The dark band is the mean's uncertainty; most of the data should be in the pale one."
+    tooltip = "The inner band is the mean's uncertainty; most data should be in the outer one."
     if len(curves) <= _OVERLAID_GROUPS:
         drawn = [mark for at, curve in enumerate(curves) for mark in _curve(found, curve, at, True)]
         drawn.sort(key=lambda mark: not isinstance(mark, Band))
@@ -118,8 +118,8 @@ def show_curves(found: Curves) -> Exhibit:
         ]
     held, bands = write_request(Request(found.held)), ""
     if 1 < len(curves) <= _OVERLAID_GROUPS:  # the legend is taken up by the groups
-        bands = f"Dark: the mean's {percent(found.prob)} interval."
-        bands += "" if of.is_binary else " Pale: that of a new observation."
+        bands = f"Strong colour: the mean's {percent(found.prob)} interval."
+        bands += "" if of.is_binary else " Faint: that of a new observation."
     figure = Figure(
         panels,
         columns=min(len(panels), 3 if len(panels) < 7 else 4),
