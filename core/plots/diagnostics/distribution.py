@@ -190,7 +190,12 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     else:
         fill = 0.0 if subject.histogram or subject.interval else 0.22
         marks.append(Line(x, y, width=2, fill=fill, label=subject.label))
-    if isinstance(marginal, Masses) and len(marginal.points) <= _MOST_DOTS:
+    # A definition's bins, which keep its moments, are no points of a grid.
+    if (
+        isinstance(marginal, Masses)
+        and marginal.moments is None
+        and len(marginal.points) <= _MOST_DOTS
+    ):
         marks.append(Points(marginal.points, marginal.heights, size=6))
     if subject.exact:
         at = np.linspace(*span, _CURVE_POINTS)

@@ -9,10 +9,13 @@ from core.diagnostics.selection import Selection, select
 from core.diagnostics.summary import summarise
 from core.errors import InputError, Refusal
 from core.fit import Chain
+from core.language import build_model
 from core.plots.diagnostics.envelope import MOST_BINS, envelope
 from core.plots.figure import Bars, Line, Points, Rug, Segments, Shade, Steps, Text
 from core.plots.kinds import KINDS, default_names, plot_kind
 from core.plots.request import PlotRequest
+from core.running import fit_model
+from core.settings import Settings
 from tests.core.diagnostics.chains import autoregressive, fit_of, fit_of_block, oracle
 
 OURS = [
@@ -105,6 +108,20 @@ def test_a_long_trace_stays_small_keeps_its_spike_and_zooms_to_single_draws():
     (dots,) = marks(close, Points)
     assert np.array_equal(dots.y, draws[dots.x.astype(int) - 1])
     assert dots.x[dots.y.argmax()] == 123_457
+
+
+def test_long_chains_do_not_draw_their_strokes_on_one_another():
+    (panel,) = build("trace", fit_of(x=[LONG, LONG[::-1]])).panels
+    one, other = marks(panel, Line)
+    assert not set(one.x) & set(other.x)
+
+
+def test_only_the_points_of_a_grid_are_dotted():
+    model = build_model("a ~ Beta(2, 2)\nb ~ Beta(3, 2)\ngap = a - b")
+    coarse = fit_model(model, Settings(engine="grid", grid_points=20, seed=1))
+    exact = fit_model(model, Settings(engine="exact", seed=1))
+    assert marks(build("overlay", coarse, ("a",)).panels[0], Points)
+    assert not marks(build("overlay", exact, ("gap",)).panels[0], Points)
 
 
 def test_warm_up_and_divergences_are_marked():
