@@ -30,6 +30,7 @@ from core.plots.figure import (
     Rug,
     Rule,
     Segments,
+    Stems,
 )
 from core.wording import percent
 
@@ -74,9 +75,10 @@ def _densities(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
 
     if len(of.rows) < _ROWS_FOR_A_CURVE:
         x, y = smooth(found.simulated.ravel())
+        heights = np.full(len(of.values), 0.12 * y.max(initial=0) or 1.0)
         drawn: list[Mark] = [
             Line(x, y, 2.0, fill=0.15, colour="prediction", label="Simulated"),
-            *(Rule("x", v, dash="solid", width=2, colour="data", label="Data") for v in of.values),
+            Stems(of.values, heights, 7, colour="data", label="Data"),
         ]
     else:
         curves = [curve for curve in map(smooth, some) if len(curve[0])]
