@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShowEvent,
     QTextBlock,
     QTextCharFormat,
     QTextCursor,
@@ -183,6 +184,12 @@ class Editor(QPlainTextEdit):
         self._place_gutter()
         if was_in_view and self.hasFocus():
             self.ensureCursorVisible()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Qt does not wrap the lines again for a scroll bar that came while they were hidden."""
+        super().showEvent(event)
+        if self.horizontalScrollBar().maximum():
+            super().resizeEvent(QResizeEvent(self.viewport().size(), QSize()))
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)

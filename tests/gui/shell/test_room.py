@@ -189,6 +189,18 @@ def test_the_window_follows_the_system_unless_told_otherwise(qapp, monkeypatch):
     assert not turn(Qt.ColorScheme.Dark)
 
 
+def test_the_text_is_wrapped_for_a_size_that_came_on_another_tab(window, look, qtbot):
+    window.resize(1280, 1400)
+    window.document.reset("".join(f"# {'i ' * 200}\n" for _ in range(12)))
+    qtbot.wait(30)
+    window.tab("engine")
+    window.resize(1280, 720)
+    look()
+    editor = window.tab("model").text.editor
+    look()
+    assert editor.verticalScrollBar().maximum() > 0 == editor.horizontalScrollBar().maximum()
+
+
 def test_a_message_does_not_hide_the_line_being_typed(qtbot, window, look):
     editor = window.tab("model").text.editor
     window.activateWindow()
