@@ -10,10 +10,23 @@ import numpy as np
 from core.engines import ENGINES
 from core.engines.comparison import Comparison
 from core.plots.engines.curves import curve_of, span_of
-from core.plots.figure import Axis, Bars, Colour, Dash, Figure, Line, Mark, Numbers, Panel, Points
+from core.plots.figure import (
+    Axis,
+    Bars,
+    Colour,
+    Dash,
+    Figure,
+    Line,
+    Mark,
+    Numbers,
+    Panel,
+    Points,
+    Range,
+)
 from core.wording import percent, time_text
 
 _DASHES: dict[str, Dash] = {"grid": "dashed", "metropolis": "dotted"}
+_FURTHEST = 5  # widths of the reference
 
 
 def _colour_of(engine: str) -> Colour:
@@ -24,7 +37,7 @@ def _colour_of(engine: str) -> Colour:
 def comparison_figure(comparison: Comparison, name: str) -> Figure:
     """Its `numbers` are the table, as text."""
     best = comparison.reference
-    span, discrete = span_of(best.fit, name), best.fit.quantity(name).discrete
+    span, discrete = _span(comparison, name), best.fit.quantity(name).discrete
     x, y = curve_of(best.fit, name, span)
     shade: Mark = Bars(x, y, alpha=0.5) if discrete else Line(x, y, width=1, fill=0.22)
     marks = [replace(shade, colour="muted", label=f"{best.title} (reference)")]
@@ -47,6 +60,18 @@ def comparison_figure(comparison: Comparison, name: str) -> Figure:
         name="engines",
         numbers=_table(comparison, name),
     )
+
+
+def _span(comparison: Comparison, name: str) -> Range:
+    """The reference's, widened to show an engine that went astray, unless that would crush it."""
+    low, high = span_of(comparison.reference.fit, name)
+    ends, reach = [low, high], _FURTHEST * (high - low)
+    for entry in comparison.entries:
+        if not low <= entry.quantile(name, np.array([0.5]))[0] <= high:
+            start, stop = span_of(entry.fit, name)
+            if low - reach < start and stop < high + reach:
+                ends += [start, stop]
+    return min(ends), max(ends)
 
 
 def _table(comparison: Comparison, name: str) -> Numbers:

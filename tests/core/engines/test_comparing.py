@@ -4,6 +4,7 @@ from scipy import stats
 from core.engines.advice import advise, grid_cost
 from core.engines.comparison import compare_engines
 from core.language import build_model
+from core.plots.engines.comparison import comparison_figure
 from core.settings import GridRange, Settings
 from core.wording import time_text
 
@@ -61,3 +62,10 @@ def test_a_coarse_grid_is_never_the_reference():
     *_, fine = compare_engines(model, Settings(seed=1), 0.89)
     *_, coarse = compare_engines(model, Settings(seed=1, grid={"p": GridRange(0, 1, 5)}), 0.89)
     assert (fine.reference.fit.engine, coarse.reference.fit.engine) == ("grid", "nuts")
+
+
+def test_an_engine_that_went_astray_is_in_the_picture():
+    settings = Settings(seed=1, step=0.001, init={"mu": 12})
+    *_, comparison = compare_engines(build_model("mu ~ Normal(0, 1)"), settings, 0.89)
+    low, high = comparison_figure(comparison, "mu").panels[0].x.range
+    assert low < -3 and 12 < high < 14
