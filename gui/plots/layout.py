@@ -184,6 +184,10 @@ def _place(
         (top, foot), (start, end) = levels[draft.row], columns[draft.column]
         left = round(start + lefts[draft.column])
         right = max(end - (4 if look.compact else 12), left + 4)
+        if draft.panel.equal_aspect and draft.panel.title and not draft.panel.y.visible:
+            # A square, so that the title stays near; of one side, so that the titles are level.
+            spare = max(foot - top - round(columns[0][1] - columns[0][0]), 0) // 2
+            top, foot = top + spare, foot - spare
         area = QRectF(left, top, right - left, foot - top)
         frame = draft.frame
         if draft.panel.equal_aspect:
