@@ -87,6 +87,7 @@ def trace_panel(
             else None
             if series.fit.running
             else (0, length + 0.5),
+            from_zero=True,
             integer=True,
         ),
         y=Axis(series.name, range=None if first or zoom else _clear_of_warmup(*heights)),
