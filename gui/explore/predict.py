@@ -23,6 +23,7 @@ from core.errors import InputError
 from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit
 from core.plots.analysis.predict import show_curves, show_forecast, show_prediction
+from core.wording import listed
 from gui.document import Document
 from gui.explore.controls import Choices, Group, Picker, TextList, button, entry
 from gui.explore.view import View
@@ -166,7 +167,7 @@ class PredictView(View):
             )
         elif read is None:
             self.cancel()
-            self.say(f"Open or paste a table with the columns {', '.join(self.boxes)}.")
+            self.say(f"Open or paste a table whose columns include {listed([*self.boxes], 40)}.")
         else:
             self.work(lambda: show_forecast(forecast(fit, read(), name), prob), self._show_table)
 
