@@ -191,7 +191,13 @@ def show_influence(name: str, fit: Fit) -> Exhibit:
         ]
         for at in worst[:_LISTED_ROWS]
     ]
-    table = Numbers(["Row", *(column.name for column in columns), "Pareto k", "elpd"], rows)
+    header = ["Row", *(column.name for column in columns), "Pareto k", "elpd"]
+    if len({line.name for line in model.likelihoods}) > 1:  # each outcome has its own row 1
+        ends = np.cumsum([len(line.rows) for line in model.likelihoods])
+        lines = ends.searchsorted(worst[:_LISTED_ROWS], "right")
+        header.insert(0, "Outcome")
+        rows = [[model.likelihoods[at].name, *row] for at, row in zip(lines, rows, strict=True)]
+    table = Numbers(header, rows)
     headline = f"{name}: no row is too influential"
     if is_high:
         headline = f"{name}: {counted(len(worst), 'row')} with Pareto k above {limit:.2g}"

@@ -8,6 +8,7 @@ from core.analysis.loo import loo
 from core.analysis.same_data import DifferentData
 from core.data.table import Table
 from core.errors import Refusal
+from core.plots.analysis.compare import show_influence
 from tests.core.analysis.fitting import GLOBE, LINE, fitted, line_fit, line_table
 
 MEAN = "y ~ Normal(m, 3)\nm ~ Normal(0, 20)"
@@ -109,3 +110,9 @@ def test_a_kept_fit_whose_chains_failed_is_not_ranked_in_silence():
     assert "verdict on stuck is bad" in compare({"stuck": stuck, "exact": fitted(GLOBE)}).notes[0]
     sound = compare({"nuts": fitted(GLOBE, engine="nuts"), "exact": fitted(GLOBE)})
     assert not any("verdict" in note for note in sound.notes)
+
+
+def test_influential_rows_name_their_outcome_when_there_are_several():
+    text = "u = [0, 1]\nv = [30]\nu ~ Normal(m, 5)\nv ~ Normal(m, 0.5)\nm ~ Normal(0, 20)"
+    table = show_influence("fit", fitted(text)).table
+    assert (table.header[0], *table.rows[0][:2]) == ("Outcome", "v", "1")
