@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
+from core.analysis.questions import for_new_run
 from core.data.table import Table
 from core.diagnostics.selection import Selection, select
 from core.errors import Edit, InputError
@@ -243,6 +244,8 @@ class Document(QObject):
 
     def set_fit(self, fit: Fit | None) -> None:
         same_run = fit and self.whole_fit and fit.key == self.whole_fit.key
+        if self.whole_fit and not same_run:
+            self.set_questions(for_new_run(self.questions, self.kept))
         self.whole_fit = fit
         grown = {name: fit for name, kept in self.kept.items() if fit and kept.key == fit.key}
         if not grown or (fit and self.latest_fit and fit.key == self.latest_fit.key):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from core import kernels
+from core.analysis.questions import for_new_run
 from core.cli.progress import ProgressBar
 from core.cli.results import Painter, Results
 from core.data import TABLE_ENDINGS, read_table
@@ -47,7 +48,14 @@ def fit(arguments: Namespace, painter: Painter) -> None:
             made = fit_model(model, settings, progress)
         except InputError as error:
             raise _located(error, arguments.model) from None
-    fresh = replace(project, settings=settings, fit=made, dropped_draws=0, left_out=frozenset())
+    fresh = replace(
+        project,
+        settings=settings,
+        fit=made,
+        dropped_draws=0,
+        left_out=frozenset(),
+        questions=for_new_run(project.questions, project.kept),
+    )
     results.give(fresh)
     _print_reading_notes(project)
 

@@ -31,7 +31,6 @@ class CompareView(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document, "Compare", "Keep it here, change the model, and run again.")
         self._fits: dict[str, Fit] = {}
-        self._left_out: set[str] = set()
         self._rows: list[int] = []
 
         keeping = self.side.group("Compare fits")
@@ -59,7 +58,6 @@ class CompareView(View):
         self._arrange("")
         self._offer_removal()
         document.kept_changed.connect(self.invalidate)
-        document.replaced.connect(self._left_out.clear)
 
     def subject(self) -> Fit | None:
         return self.document.fit or next(iter(self.document.kept.values()), None)
@@ -77,7 +75,7 @@ class CompareView(View):
                 item.setData(Qt.ItemDataRole.UserRole, name)
                 flags = item.flags() & ~Qt.ItemFlag.ItemIsEditable
                 item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if name in kept else flags)
-                is_out = name in self._left_out
+                is_out = name in self._unticked
                 item.setCheckState(Qt.CheckState.Unchecked if is_out else Qt.CheckState.Checked)
         can_keep = len(self._fits) > len(kept)
         self.name.setVisible(can_keep)
@@ -93,8 +91,15 @@ class CompareView(View):
         self._offer_removal()
 
     @property
+    def _unticked(self) -> set[str]:
+        return set(self.questions.unticked)
+
+    def _untick_only(self, names: set[str]) -> None:
+        self.remember(unticked=tuple(sorted(names)))
+
+    @property
     def _chosen(self) -> dict[str, Fit]:
-        return {name: fit for name, fit in self._fits.items() if name not in self._left_out}
+        return {name: fit for name, fit in self._fits.items() if name not in self._unticked}
 
     def _arrange(self, mode: str) -> None:
         self._showing.show_field(self.method, mode == "ranking")
@@ -149,8 +154,8 @@ class CompareView(View):
 
     def _keep_refits(self, refits: list[tuple[str, Fit]]) -> None:
         for name, fit in [(name, fit) for name, fit in refits if fit is not self._fits[name]]:
-            self._left_out.add(name)
-            self._left_out.discard(new := self._free(f"{name}, common rows"))
+            new = self._free(f"{name}, common rows")
+            self._untick_only((self._unticked | {name}) - {new})
             self.document.keep(new, fit)
 
     def _free(self, name: str) -> str:
@@ -161,12 +166,12 @@ class CompareView(View):
         if self.document.fit is not None:
             name = self._free(self.name.text().strip() or self.name.placeholderText())
             self.name.clear()
-            self._left_out.intersection_update(self.document.kept)
+            self._untick_only(self._unticked.intersection(self.document.kept))
             self.document.keep(name, self.document.fit)
 
     def _remove(self) -> None:
         if (name := self.fits.current_text) in self.document.kept:
-            self._left_out.discard(name)
+            self._untick_only(self._unticked - {name})
             self.document.remove_kept(name)
 
     def _offer_removal(self) -> None:
@@ -178,17 +183,11 @@ class CompareView(View):
         old, new = item.data(Qt.ItemDataRole.UserRole), item.text().strip()
         is_out = item.checkState() == Qt.CheckState.Unchecked
         is_renamed = new not in ("", *self._fits)
-        self._left_out.discard(old)
-        if is_out:
-            self._left_out.add(new if is_renamed else old)
+        others = self._unticked - {old}
+        self._untick_only(others | {new if is_renamed else old} if is_out else others)
         if is_renamed:
             self.document.rename_kept(old, new)
         else:
             with QSignalBlocker(self.fits):
                 item.setText(old)
             self.refresh()
-
-    def invalidate(self) -> None:
-        if self.document.fit not in self._fits.values():  # a new run is never left out
-            self._left_out.intersection_update(self.document.kept)
-        super().invalidate()

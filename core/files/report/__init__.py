@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
 
-from core.analysis.compare import with_current
 from core.builder.story import read_story
 from core.builder.typeset import model_svg
 from core.diagnostics.findings import Verdict
@@ -24,7 +23,7 @@ from core.files.report.methods import methods_paragraph, settings_list
 from core.files.summary import chain_table, summary_table
 from core.fit import Fit
 from core.plots.analysis.exhibit import Exhibit
-from core.plots.analysis.report import exhibits
+from core.plots.analysis.report import exhibits, ticked_fits
 from core.plots.colours import named_colours
 from core.plots.figure import Figure
 from core.plots.kinds import KINDS, default_names, kinds_for
@@ -109,7 +108,7 @@ def _as_typed(text: str) -> Html:
 
 def _compared(project: Project, fit: Fit) -> Iterator[tuple[str, list[str]]]:
     """A reader cannot weigh a ranking of bare names."""
-    fits = with_current(project.kept, fit)
+    fits = ticked_fits(fit, project.questions, project.kept)
     if len(fits) < 2:
         return
     parts: list[str] = []

@@ -37,7 +37,7 @@ def exhibits(
             for target, others in asked.priors.items()
         ),
     ]
-    fits = with_current(kept, fit)
+    fits = ticked_fits(fit, questions, kept)
     if len(fits) > 1:
         work.append(("Comparison", "The ranking", lambda: [show_ranking(compare(fits))]))
         work.append(("Comparison", "The parameters", lambda: [show_parameters(fits, prob)]))
@@ -47,6 +47,11 @@ def exhibits(
         except InputError as error:
             made = [Exhibit(f"{subject}: no answer", Figure(), None, [error.cause], "caution")]
         yield from ((section, exhibit) for exhibit in made)
+
+
+def ticked_fits(fit: Fit, questions: Mapping[str, Any], kept: Mapping[str, Fit]) -> dict[str, Fit]:
+    unticked = Questions.from_record(questions).unticked
+    return {name: each for name, each in with_current(kept, fit).items() if name not in unticked}
 
 
 def query(fit: Fit, text: str, prob: float) -> list[Exhibit]:

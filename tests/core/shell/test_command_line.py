@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 from scipy import stats
 
 import main
+from core.files.project import open_project, save_project
 
 GLOBE = "# Tosses of a globe, in Genève\nW = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)\n"
 MAIN = [sys.executable, main.__file__]
@@ -75,6 +77,15 @@ def test_saved_draws_and_projects_give_the_same_figures_again(as_json):
     part = as_json("diagnose", "d.csv", "--drop", "100", "--leave-out", "2")["params"]["p"]
     kept = [float(row[3]) for row in rows[1:] if row[0] != "2" and int(row[1]) > 100]
     assert part["mean"] == pytest.approx(np.mean(kept))
+
+
+def test_a_projects_new_fit_is_compared_though_its_last_was_unticked(as_json):
+    as_json("fit", "globe", "--save", "g.chainwatch")
+    project = open_project("g.chainwatch")
+    questions = {"unticked": ["This fit", "old"]}
+    save_project("g.chainwatch", replace(project, kept={"old": project.fit}, questions=questions))
+    as_json("fit", "g.chainwatch", "--save", "again.chainwatch")
+    assert open_project("again.chainwatch").questions == {"unticked": ["old"]}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

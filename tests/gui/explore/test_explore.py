@@ -9,10 +9,13 @@ from scipy import stats
 
 from core.analysis.typed import NEW_LEVEL
 from core.examples import example
+from core.files.project import open_project, save_project
+from core.files.report import report_html
 from gui.explore import ExploreTab
 from gui.explore import table as table_module
 from gui.explore.tab import VIEWS
 from gui.frame.focus import pass_focus
+from gui.frame.projects import load_project, project_of
 from tests.core.analysis.fitting import fitted
 
 LEFT = Qt.MouseButton.LeftButton
@@ -277,6 +280,26 @@ def test_compare_offers_to_refit_on_the_common_rows(user):
     user.click(view.message.button)
     assert list(user.document.kept) == ["Model 1", "Model 1, common rows"]
     assert sorted(column(view, "Fit")) == ["Model 1, common rows", "This fit"]
+
+
+def test_the_report_and_a_reopened_project_compare_the_ticked_fits(user, tmp_path):
+    user.open("regression", draws=300)
+    view = user.go("compare")
+    user.click(view.keep_button)
+    user.run("distance ~ Normal(m, 25)\nm ~ Normal(40, 20)\nkeep speed > 9", draws=300)
+    user.click(view.message.button)
+    ranked, headline = column(view, "Fit"), view.headline.text()
+    page = report_html(project_of(user.document), "cars", lambda figure: "<svg></svg>")
+    assert headline in page and "cannot be ranked" not in page and "<h3>Model 1</h3>" not in page
+
+    view.fits.item(2).setCheckState(Qt.CheckState.Unchecked)
+    save_project(tmp_path / "cars.chainwatch", project_of(user.document))
+    load_project(user.document, open_project(tmp_path / "cars.chainwatch"), None)
+    user.wait()
+    ticks = [view.fits.item(row).checkState() == Qt.CheckState.Checked for row in range(3)]
+    assert ticks == [False, True, False] and not user.document.modified
+    user.run(draws=400)
+    assert column(view, "Fit") == ranked
 
 
 def test_with_no_fit_each_view_says_what_to_do(user):
