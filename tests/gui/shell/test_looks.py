@@ -48,7 +48,10 @@ def test_the_graph_can_be_enlarged_and_put_back(window, qtbot):
 
 
 def test_a_long_name_does_not_widen_the_graph():
-    assert lay_out([Variable("n" * 80, "parameter", "", ())]).nodes["n" * 80].width < 6
+    def width(name):
+        return lay_out([Variable(name, "parameter", "", ())]).nodes[name].width
+
+    assert width("n" * 5) < width("n" * 80) <= width("n" * 17)
 
 
 def test_a_slow_models_cards_show_its_finished_run(window, qtbot, settle, monkeypatch):
