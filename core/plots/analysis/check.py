@@ -173,7 +173,8 @@ def _statistic(found: Replicates, prob: float, name: str) -> tuple[str, Panel]:
     drawn = [marks.shape(simulated, "prediction", "Simulated data sets", fill=0.3)]
     if observed.is_constant:
         text = rounded(observed.mean) if observed.mean % 1 else f"{observed.mean:g}"
-        drawn.append(Rule("x", observed.mean, text, "solid", 2.5, colour="data", label="Data"))
+        label = f"Data: {text}"  # beside the rule, it would lie on the curve's peak
+        drawn.append(Rule("x", observed.mean, "", "solid", 2.5, colour="data", label=label))
     else:
         drawn.append(marks.shape(observed, "data", "Data, with censored rows drawn", fill=0.1))
     panel = Panel(
