@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QProgressBar,
@@ -36,6 +36,8 @@ class StatusLine(QStatusBar):
         self._popup: _FindingsPopup | None = None
         self._light = ""
         self.line = ""
+        self._again = QTimer(self, interval=200, singleShot=True)
+        self._again.timeout.connect(self._refresh)
         self.setSizeGripEnabled(False)
         self.setContentsMargins(4, 0, 10, 0)
         self.verdict = QToolButton()
@@ -93,6 +95,7 @@ class StatusLine(QStatusBar):
     def _verdict(self) -> tuple[str, str]:
         document, verdict = self._document, self._document.verdict
         if document.run_state == "starting":
+            self._again.start()  # nothing signals that the compile has begun
             first = kernels.compiling()
             return "muted", "Compiling the samplers, this once…" if first else "Starting…"
         if document.run_state == "running" and not (document.fit and document.fit.running):

@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from core import running
+from core import kernels, running
 from core.errors import Edit
 from core.running import fit_model
 from core.settings import Settings
@@ -216,3 +216,11 @@ def test_a_kept_fit_grows_in_place_and_gives_its_model_back(window, press, settl
     assert document.latest_fit is latest and document.out_of_date
     chooser.restore_model()
     assert document.text == first_text and not document.out_of_date
+
+
+def test_a_compile_that_begins_after_run_is_pressed_is_announced(qtbot, window, monkeypatch):
+    window.document.set_run_state("starting")
+    assert window.status.line == "Starting…"
+    monkeypatch.setattr(kernels, "compiling", lambda: True)
+    qtbot.waitUntil(lambda: window.status.line.startswith("Compiling"), **PATIENCE)
+    window.document.set_run_state("idle")
