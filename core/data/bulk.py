@@ -34,25 +34,39 @@ from core.errors import InputError
 
 _NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?") for mark in ".,"}
 _FEW_WORDS = 10_000
-_BYTES_AT_A_TIME = 500_000
-_STRETCH = 2_000_000  # bytes that pandas parses in one call
+_BYTES_AT_A_TIME, _READS_A_TASK = 500_000, 16
+_STRETCH = 6_000_000  # bytes that pandas parses in one call
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
 def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
     """The file's lines, less any blank ones at its end, and its delimiters."""
-    line_ends = delimiters = 0
-    last = b""
+
+    def count_from(start: int) -> tuple[int, int, bool]:
+        line_ends = delimiters = 0
+        with opened(path) as file:
+            file.seek(start)
+            for _ in range(_READS_A_TASK):
+                stretch = file.read(_BYTES_AT_A_TIME)
+                if b"\0" in stretch:  # UTF-16, or no text at all
+                    return 0, 0, False
+                values = np.frombuffer(stretch, np.uint8)
+                line_ends += int(np.count_nonzero(values == ord("\n")))
+                delimiters += int(np.count_nonzero(values == ord(delimiter)))
+        return line_ends, delimiters, True
+
+    size = path.stat().st_size
+    starts = iter(range(0, size, _READS_A_TASK * _BYTES_AT_A_TIME))
+    lines, marks = 1, 0
+    for line_ends, delimiters, is_text in _in_threads(count_from, starts):
+        checkpoint()
+        if not is_text:
+            return 0, 0
+        lines, marks = lines + line_ends, marks + delimiters
     with opened(path) as file:
-        while stretch := file.read(_BYTES_AT_A_TIME):
-            checkpoint()
-            values = np.frombuffer(stretch, np.uint8)
-            line_ends += int(np.count_nonzero(values == ord("\n")))
-            delimiters += int(np.count_nonzero(values == ord(delimiter)))
-            if not values.all():  # UTF-16, or no text at all
-                return 0, 0
-            last = last[-100:] + stretch[-100:]
-    return line_ends + 1 - last[len(last.rstrip(b"\r\n")) :].count(b"\n"), delimiters
+        file.seek(max(size - 200, 0))
+        last = file.read()
+    return lines - last[len(last.rstrip(b"\r\n")) :].count(b"\n"), marks
 
 
 def read_body(
@@ -106,9 +120,16 @@ def _stretches(path: Path, first_line: int, width: int) -> Iterator[bytes]:
     with opened(path) as file:
         for _ in range(first_line - 1):
             file.readline()
-        while stretch := file.read(_STRETCH * (1 + width // 50)) + file.readline():
+        size = path.stat().st_size
+        while (start := file.tell()) < size:
             checkpoint()
-            yield stretch
+            # The end is found first, since joining two reads would copy them.
+            file.seek(_STRETCH * (1 + width // 150), os.SEEK_CUR)
+            file.readline()
+            end = file.tell()
+            file.seek(start)
+            yield file.read(end - start)
+            file.seek(end)
 
 
 def _parse(
@@ -122,7 +143,7 @@ def _parse(
     """Each column, and those of the numeric ones that have a stretch left unread, as NaN."""
     import pandas
 
-    parse = partial(
+    read = partial(
         pandas.read_csv,
         sep=delimiter,
         header=None,
@@ -130,12 +151,15 @@ def _parse(
         decimal=mark,
         keep_default_na=False,
         na_values={at: list(MISSING_ANYWHERE) for at in range(width) if at not in dtypes},
-        skipinitialspace=True,
         low_memory=False,
     )
+
+    def parse(stretch: bytes) -> Any:
+        return read(BytesIO(stretch), skipinitialspace=b" " in stretch)  # looking for them is slow
+
     columns = [np.empty(rows, object if at in dtypes else np.float64) for at in range(width)]
     unread, start = set(), 0
-    for frame in _in_threads(parse, map(BytesIO, stretches)):
+    for frame in _in_threads(parse, stretches):
         for at, (column, (_, part)) in enumerate(zip(columns, frame.items(), strict=True)):
             values = part.to_numpy()
             if at not in dtypes and not _are_exact_numbers(values):
@@ -152,7 +176,7 @@ def _are_exact_numbers(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "f" or (values.dtype.kind == "i" and values.max() < 2**53)
 
 
-def _in_threads(work: Callable[[BytesIO], Any], inputs: Iterator[BytesIO]) -> Iterator[Any]:
+def _in_threads(work: Callable[[Any], Any], inputs: Iterator[Any]) -> Iterator[Any]:
     """Unlike `Executor.map`, this holds only a few of the inputs at a time."""
     with ThreadPoolExecutor(_THREADS) as pool:
         waiting = deque(pool.submit(work, each) for each in islice(inputs, _THREADS))
