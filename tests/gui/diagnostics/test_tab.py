@@ -101,8 +101,9 @@ def test_plots_grow_during_a_run_hold_at_pause_and_are_replaced_by_the_next(qtbo
         return last_draw(tab) == pytest.approx(len(chain.warmup) + len(chain.draws), rel=0.01)
 
     qtbot.mouseClick(window.run_bar.button("pause"), LEFT)
+    settle(document)  # the stretch in hand is finished first, however slow the machine
     qtbot.waitUntil(caught_up, timeout=PATIENCE_MS)
-    qtbot.wait(300)
+    settle(document)
     held = last_draw(tab)
     qtbot.wait(300)
     assert last_draw(tab) == held and document.run_state == "paused"
