@@ -19,11 +19,10 @@ for _library in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THRE
 gc.set_threshold(500_000)
 
 MISTAKE = 2
-INTERRUPTED = 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    # Until there are files to tidy, Ctrl-C ends the process at once, even inside machine code.
+    # Ctrl-C ends the process at once, even inside machine code.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -41,8 +40,6 @@ def main(words: Sequence[str] | None = None) -> int:
     except MemoryError:
         print("There is not enough memory for this. Ask for fewer draws or rows.", file=sys.stderr)
         return MISTAKE
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

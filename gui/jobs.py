@@ -40,6 +40,7 @@ class _Job:
     on_done: Callable[[], object] | None
     stop: Event = field(default_factory=Event)
     error: Exception | None = None
+    holds_lane: bool = True
 
     @property
     def wanted(self) -> bool:
@@ -51,7 +52,8 @@ class Jobs(QObject):
 
     A request belongs to a lane: its `kind` and its `owner`, which is by default the QObject whose
     method takes the result. A lane runs one request at a time and keeps only the newest waiting, so
-    work in one lane may share a cache without a lock. `work` must not touch Qt widgets.
+    work in one lane may share a cache without a lock, unless it can be abandoned. `work` must not
+    touch Qt widgets.
     """
 
     refused = Signal(object)  # an InputError from a request that has no handler of its own
@@ -127,6 +129,15 @@ class Jobs(QObject):
         for job in self._matching(kind, owner):
             self._drop(job)
 
+    def abandon(self, kind: str, owner: QObject | None = None) -> None:
+        """Cancel, and free the lane now: the next request does not wait for a checkpoint.
+
+        It is for what the user asks in person. Done at each key or drag, it would pile up threads.
+        """
+        for job in self._matching(kind, owner):
+            self._drop(job)
+            job.holds_lane = False
+
     def cancel_all(self) -> None:
         for job in self._matching(None, None):
             self._drop(job)
@@ -161,7 +172,8 @@ class Jobs(QObject):
         ]
 
     def _running_in(self, lane: _Lane) -> _Job | None:
-        return next((job for job, _ in self._running.values() if job.lane == lane), None)
+        holders = (job for job, _ in self._running.values() if job.holds_lane)
+        return next((job for job in holders if job.lane == lane), None)
 
     def _drop(self, job: _Job) -> None:
         job.stop.set()
@@ -210,7 +222,7 @@ class Jobs(QObject):
         job, thread = self._running.pop(job_id)
         # The job's closures may hold the last reference to a widget: let go of them on this thread.
         thread.join()
-        successor = self._waiting.pop(job.lane, None)
+        successor = self._waiting.pop(job.lane, None) if job.holds_lane else None
         if successor is not None and successor.wanted:
             self._start(successor)
         if not self._running:

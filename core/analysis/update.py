@@ -76,12 +76,12 @@ class Updating:
         return replace(self.model, likelihoods=lines)
 
     def step(self, count: int) -> Step:
-        """For one thread at a time, since the latest steps are remembered."""
+        """The latest steps are remembered, in a way that a stopped worker can share."""
         key = blake2b(np.sort(self.order[:count] @ (1 << 40, 1)).tobytes()).digest()
-        self._steps[key] = self._steps.pop(key) if key in self._steps else self._fitted(count)
-        if len(self._steps) > _REMEMBERED:
-            del self._steps[next(iter(self._steps))]
-        return self._steps[key]
+        step = self._steps[key] = self._steps.pop(key, None) or self._fitted(count)
+        for old in list(self._steps)[:-_REMEMBERED]:
+            self._steps.pop(old, None)
+        return step
 
     def _fitted(self, count: int) -> Step:
         waiting = Step(count, None, "An improper prior needs more observations first.")

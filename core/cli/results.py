@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -81,8 +80,6 @@ class Results:
         else:
             printed = [summary_text(fit, summary, verdict, arguments.full)]
             printed += self._answers.paragraphs(fit, project.prob)
-        # From here Ctrl-C raises, so that a half-written file is cleared away.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         self._write_numbers(project, fit, summary)
         self._write_plots(
             PlotRequest(fit, self._names, project.prob, self._options, summary=summary)

@@ -10,7 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from core.cancel import checkpoint
 from core.errors import InputError
+from core.files.interrupt import removed_at_ctrl_c
 
 _DRAFT = ".chainwatch-draft-"
 _OWN_SILENCE, _ANY_SILENCE = 5, 3_600  # seconds after which a draft counts as abandoned
@@ -21,25 +23,27 @@ def atomic_path(path: Path | str) -> Iterator[Path]:
     """Yield a new, empty file with the same ending, which takes the place of `path` on success."""
     target = Path(os.path.realpath(path))  # a link keeps pointing at the file
     draft = target.with_name(f"{_DRAFT}{_tag(target)}-{uuid4().hex[:8]}{target.suffix}")
-    try:
-        _check_replaceable(target, str(path))
-        draft.touch(exist_ok=False)
-        _remove_abandoned(draft, target)
-        if target.exists():
-            shutil.copymode(target, draft)  # first, so that a private file is never readable
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(
-            f"The file could not be written: {(error.strerror or str(error)).lower()}.",
-            "Choose a folder that exists, that you may write to and that has room.",
-            place=str(path),
-        ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with removed_at_ctrl_c(draft):
+        try:
+            _check_replaceable(target, str(path))
+            draft.touch(exist_ok=False)
+            _remove_abandoned(draft, target)
+            if target.exists():
+                shutil.copymode(target, draft)  # first, so that a private file is never readable
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            checkpoint()
+            draft.replace(target)
+        except OSError as error:
+            raise InputError(
+                f"The file could not be written: {(error.strerror or str(error)).lower()}.",
+                "Choose a folder that exists, that you may write to and that has room.",
+                place=str(path),
+            ) from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def write_bytes(path: Path | str, content: bytes) -> None:

@@ -165,7 +165,7 @@ class RunControl(QObject):
     def stop(self) -> None:
         """At once, keeping the draws that have been shown."""
         for kind in self._long_jobs():
-            self._document.jobs.cancel(kind)
+            self._document.jobs.abandon(kind)
         self._let_go()
         self._document.stopped.emit()
 
@@ -249,7 +249,7 @@ class RunControl(QObject):
         self.failed.emit(error)
 
     def _let_go(self) -> None:
-        self._document.jobs.cancel("run", self)
+        self._document.jobs.abandon("run", self)
         self._drive = self._awaiting_model = None
         self.progress = (0, 0)
         fit = self._document.whole_fit

@@ -6,10 +6,13 @@ Each maker takes a path to write, and a FuzzedDataProvider to choose with.
 import copy
 import functools
 import math
+import re
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from xml.sax.saxutils import escape
 
+import h5netcdf
 import h5py
 import numpy as np
 
@@ -29,6 +32,23 @@ CELLS = [
     *("é", "\u200b", "=1+1", "'-1", "1_0", "0x1", "²", ".chain", ".iteration", ".draw", "draw"),
     *("lp__", "divergent__", "treedepth__", "energy__", "a[1]", "a[1,2]", "a.1", "a", "1.#INF"),
 ]
+SHEET_WORDS = [
+    *("A1", "B5", "C9", "Z3", "C0", "XFD1", "C1048576", "XFD1048576", "B2:XFD1048576", "1000000"),
+    *("n", "b", "e", "s", "d", "str", "inlineStr", "#N/A", "#DIV/0!", "hidden", "-1", "1e308"),
+    *("float", "string", "boolean", "percentage", "date", "time", "2024-02-29", "PT25H", "2958466"),
+]
+SHEET_ATTRIBUTES = [
+    *("s", "t", "state", "table:number-columns-repeated", "table:number-rows-repeated", "text:c"),
+    *("office:value", "office:date-value", "office:time-value", "office:string-value"),
+]
+NETCDF_ATTRIBUTES = [
+    *("_FillValue", "missing_value", "scale_factor", "add_offset", "support", "has_gaps", "dtype"),
+    *("model_name", "is_markov", "max_depth", "inference_library", "engine", "units"),
+    *("is_discrete", "is_parameter"),
+]
+NETCDF_VALUES = [*NUMBERS, "chainwatch", "grid", "exact", "bool", "days since 2024-01-01", ""]
+NETCDF_VALUES += [[1, 0], [0, 1], [0, math.nan], [0, math.inf]]
+_UNWRITABLE = (KeyError, TypeError, ValueError, OSError, OverflowError, AttributeError)
 
 
 def _members(path):
@@ -70,12 +90,56 @@ def spliced_file(*names):
     return make
 
 
-def spliced_member(*names):
+def overwritten_file(name):
+    """The length stays, and so a binary container's offsets still lead somewhere."""
+
+    def make(path, source):
+        raw = bytearray((FIXTURES / name).read_bytes())
+        used = [at for at in range(len(raw) - 8) if set(raw[at : at + 4]) - {0, 255}]
+        for _ in range(source.ConsumeIntInRange(1, 4)):
+            at, new = (
+                source.PickValueInList(used),
+                source.ConsumeBytes(source.ConsumeIntInRange(1, 4)),
+            )
+            raw[at : at + len(new)] = new
+        path.write_bytes(raw)
+
+    return make
+
+
+def _reworded(raw, source):
+    """Still well-formed XML, with other values, attributes and elements."""
+    text = raw.decode()
+    while source.remaining_bytes():
+        word = escape(source.PickValueInList([*CELLS, *SHEET_WORDS * 2]), {'"': "&quot;"})
+        pattern, new = source.PickValueInList(
+            [
+                (r"(?<=>)[^<]+", word),
+                (r'(?<==")(?!http|urn)[^"]*', word),
+                (
+                    r"(?<=<c)(?= )|(?<=<sheet)(?= )|(?<=<table:table-cell)|(?<=<table:table-row)",
+                    f' {source.PickValueInList(SHEET_ATTRIBUTES)}="{word}"',
+                ),
+                (r"<(c|row|table:table-cell|table:table-row)\b[^>/]*>.*?</\1>", None),
+            ]
+        )
+        if found := list(re.finditer(pattern, text)):
+            old = source.PickValueInList(found)
+            new = old[0] * source.ConsumeIntInRange(0, 3) if new is None else new
+            text = text[: old.start()] + new + text[old.end() :]
+    return text.encode()
+
+
+def reworded_member(name, *members):
+    return spliced_member(name, among=members, change=_reworded)
+
+
+def spliced_member(*names, among=(), change=_spliced):
     def make(path, source):
         members = _members(FIXTURES / source.PickValueInList(list(names)))
-        chosen = source.PickValueInList(list(members))
+        chosen = source.PickValueInList(list(among or members))
         with zipfile.ZipFile(path, "w") as packed:
-            for name, content in (members | {chosen: _spliced(members[chosen], source)}).items():
+            for name, content in (members | {chosen: change(members[chosen], source)}).items():
                 packed.writestr(name, content)
 
     return make
@@ -104,9 +168,7 @@ def edited_netcdf(path, source):
     path.write_bytes(
         (FIXTURES / "draws" / source.PickValueInList(["pymc.nc", "nutpie.nc"])).read_bytes()
     )
-    attributes = ["_FillValue", "missing_value", "scale_factor", "add_offset", "support"]
-    attributes += ["has_gaps", "model_name", "is_markov", "max_depth", "inference_library"]
-    with h5py.File(path, "r+") as file, suppress(KeyError, TypeError, ValueError, OSError):
+    with h5py.File(path, "r+") as file, suppress(*_UNWRITABLE):
         names = []
         file.visit(names.append)
         while source.remaining_bytes():
@@ -122,8 +184,41 @@ def edited_netcdf(path, source):
                             NUMBERS
                         )
                 case _:
-                    value = source.PickValueInList([*NUMBERS, "chainwatch", [1, 0], [0, math.nan]])
-                    file[name].attrs[source.PickValueInList(attributes)] = value
+                    _set_attribute(file[name], source)
+
+
+def _set_attribute(item, source):
+    item.attrs[source.PickValueInList(NETCDF_ATTRIBUTES)] = source.PickValueInList(NETCDF_VALUES)
+
+
+def built_netcdf(path, source):
+    """Groups, dimensions and types of the fuzzer's own choice, with every checksum right."""
+    pick, rng = source.PickValueInList, np.random.default_rng(0)
+    sizes = {"chain": pick([2, 1, 4, 0]), "draw": pick([30, 120, 4, 2, 1, 0]), "k": pick([2, 1, 0])}
+    groups = ["posterior", "sample_stats", "warmup_posterior", "warmup_sample_stats", "prior", ""]
+    names = ["a", "b", "k", "lp", "diverging", "energy", "tree_depth", "step_size", "n_steps"]
+    names += ["acceptance_rate", "reached_max_treedepth", "a[0]", "log density", "chain", "σ"]
+    usual = ("chain", "draw")
+    shapes = [*[usual] * 4, (*usual, "k"), ("k", "draw", "chain"), (*usual, "k", "k"), ("k",), ()]
+
+    def add(where, name, dims):
+        group = file.groups.get(where) or file.create_group(where) if where else file
+        if not group.dimensions:
+            group.dimensions = sizes | pick([{}, {}, {}, {"draw": 3}, {"chain": 1}])
+        values = rng.normal(size=[group.dimensions[dim].size for dim in dims])
+        values.flat[: pick([0, 0, 1, 40, values.size])] = pick(NUMBERS)
+        values = values * pick([1, 1, 1, 1e-300, 1e300])
+        values = values.astype(pick(["f8", "f8", "f8", ">f4", "f2", "i1", "i8", "u8", "S3"]))
+        variable = group.create_variable(name, dims, data=values)
+        for item in pick([[], [], [variable], [variable] * 2, [group] * 2]):
+            _set_attribute(item, source)
+
+    with h5netcdf.File(path, "w") as file, np.errstate(all="ignore"):
+        with suppress(*_UNWRITABLE):
+            add(pick([*["posterior"] * 6, "prior", ""]), "a", pick(shapes[:7]))
+        for _ in range(source.ConsumeIntInRange(0, 6)):
+            with suppress(*_UNWRITABLE):
+                add(pick([*groups[:2] * 2, *groups]), pick(names), pick(shapes))
 
 
 @functools.cache

@@ -88,7 +88,7 @@ def try_table(path):
 
 def try_draws(path):
     holds_draws(path)
-    use_fit(read_draws([path, path]))
+    use_fit(read_draws([path] * (1 + path.stat().st_size // 8 % 2)))
     if path.read_bytes().startswith(b"#"):
         run = FollowedRun([path])
         run.advance(seconds=0)
@@ -108,7 +108,10 @@ READERS = {
     "sheet": (
         try_table,
         [
-            inputs.spliced_file("tables/plots.xls"),
+            *[inputs.overwritten_file("tables/plots.xls")] * 2,
+            inputs.reworded_member("tables/plots.xlsx", "xl/worksheets/sheet2.xml"),
+            inputs.reworded_member("tables/plots.xlsx", "xl/workbook.xml", "xl/styles.xml"),
+            inputs.reworded_member("tables/plots.ods", "content.xml"),
             inputs.spliced_member("tables/plots.xlsx", "tables/plots.ods"),
         ],
     ),
@@ -120,7 +123,14 @@ READERS = {
             inputs.spliced_file("draws/fixed.csv", "draws/schools_1.csv"),
         ],
     ),
-    "netcdf": (try_draws, [inputs.edited_netcdf, inputs.spliced_file("draws/nutpie.nc")]),
+    "netcdf": (
+        try_draws,
+        [
+            *[inputs.built_netcdf] * 4,
+            inputs.edited_netcdf,
+            inputs.overwritten_file("draws/nutpie.nc"),
+        ],
+    ),
     "project": (
         try_project,
         [*[inputs.edited_project] * 15, inputs.spliced_member("format-1.chainwatch")],

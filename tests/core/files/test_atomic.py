@@ -1,10 +1,15 @@
 import errno
 import os
+import signal
+import subprocess
 import sys
+import threading
 import time
+from pathlib import Path
 
 import pytest
 
+from core.cancel import Cancelled, stopped_by
 from core.errors import InputError
 from core.files.atomic import atomic_path, write_text
 
@@ -48,3 +53,43 @@ def test_a_later_save_removes_a_killed_ones_draft_but_no_live_one(tmp_path, name
         os.utime(path, (time.time() - age,) * 2)
     write_text(tmp_path / "a.svg", "new")
     assert draft.exists() != is_removed and users.exists()
+
+
+def test_a_stopped_write_leaves_the_old_file(tmp_path):
+    path, stop = tmp_path / "plot.svg", threading.Event()
+    write_text(path, "old")
+    with pytest.raises(Cancelled), stopped_by(stop), atomic_path(path) as draft:
+        draft.write_text("new")
+        stop.set()
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("plot.svg", "old")]
+
+
+INTERRUPTED_WRITER = """
+import hashlib, signal, sys
+from core.files.atomic import atomic_path, write_text
+
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+write_text(sys.argv[1], "old")
+with atomic_path(sys.argv[1]) as draft:
+    draft.write_text("half of the new")
+    print(flush=True)
+    {}
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+@pytest.mark.parametrize(
+    "endless", ["while True: pass", "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1, 10_000)"]
+)
+def test_ctrl_c_takes_the_draft_away_even_inside_a_call_that_never_returns(tmp_path, endless):
+    command = [sys.executable, "-c", INTERRUPTED_WRITER.format(endless), tmp_path / "plot.svg"]
+    root = Path(__file__).parents[3]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=root) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("plot.svg", "old")]

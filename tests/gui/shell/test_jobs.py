@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 from PySide6.QtCore import QEvent, QObject
 
@@ -76,3 +77,40 @@ def test_mistakes_and_faults_go_their_separate_ways(qtbot):
     qtbot.waitUntil(lambda: jobs.idle)
     assert [str(error) for error in refused] == ["No such column."]
     assert [type(error) for error in crashed] == [ZeroDivisionError]
+
+
+def test_an_abandoned_job_frees_its_lane_delivers_nothing_and_is_let_go(qtbot):
+    jobs, seen, inside, release = Jobs(), [], threading.Event(), threading.Event()
+
+    class Work:
+        def __call__(self):
+            inside.set()
+            return release.wait(60) and "old"
+
+    work = Work()
+    jobs.submit("a", work, seen.append)
+    work = weakref.ref(work)
+    inside.wait()
+    jobs.submit("a", lambda: "waiting", seen.append)
+    jobs.abandon("a")
+    assert not jobs.busy()
+    jobs.submit("a", lambda: "new", seen.append)
+    qtbot.waitUntil(lambda: seen == ["new"])
+    assert not jobs.idle
+    release.set()
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == ["new"] and work() is None
+
+
+def test_the_end_of_an_abandoned_job_lets_no_one_jump_the_queue(qtbot):
+    jobs, seen, old, new = Jobs(), [], threading.Event(), threading.Event()
+    jobs.submit("a", old.wait, seen.append)
+    jobs.abandon("a")
+    jobs.submit("a", lambda: new.wait(60) and "first", seen.append)
+    jobs.submit("a", lambda: "second", seen.append, let_finish=True)
+    with qtbot.waitSignal(jobs.busy_changed):
+        old.set()
+    qtbot.wait(50)
+    new.set()
+    qtbot.waitUntil(lambda: jobs.idle)
+    assert seen == ["first", "second"]

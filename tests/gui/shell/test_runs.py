@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
@@ -224,3 +226,27 @@ def test_a_compile_that_begins_after_run_is_pressed_is_announced(qtbot, window, 
     monkeypatch.setattr(kernels, "compiling", lambda: True)
     qtbot.waitUntil(lambda: window.status.line.startswith("Compiling"), **PATIENCE)
     window.document.set_run_state("idle")
+
+
+def test_a_run_stopped_inside_a_long_call_holds_up_no_other(qtbot, window, press, monkeypatch):
+    document, inside, release = window.document, threading.Event(), threading.Event()
+    start_run = running.start_run
+
+    def stuck(model, settings):
+        inside.set()
+        release.wait(120)
+        return start_run(model, settings)
+
+    monkeypatch.setattr(running, "start_run", stuck)
+    document.update_settings(engine="grid")
+    press("run")
+    qtbot.waitUntil(inside.is_set, **PATIENCE)
+    press("stop")
+    assert document.run_state == "idle"
+    monkeypatch.setattr(running, "start_run", start_run)
+    document.update_settings(engine="quap")
+    press("run")
+    qtbot.waitUntil(lambda: document.fit is not None, timeout=60_000)
+    release.set()
+    qtbot.waitUntil(lambda: document.jobs.idle, **PATIENCE)
+    assert (document.fit.engine, document.run_state) == ("quap", "idle")
