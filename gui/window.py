@@ -12,6 +12,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
 
 from core.errors import InputError
+from core.pace import PACES
 from gui.document import Document
 from gui.frame.autosave import Autosave
 from gui.frame.exports import Exports
@@ -19,7 +20,6 @@ from gui.frame.focus import pass_focus
 from gui.frame.menus import fill_menu_bar
 from gui.frame.notices import Notices
 from gui.frame.opening import Opening
-from gui.frame.pace import PACES
 from gui.frame.preferences import preferences, remember, remembered
 from gui.frame.run_bar import RunBar
 from gui.frame.run_control import RunControl

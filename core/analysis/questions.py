@@ -13,6 +13,7 @@ class Questions:
     predictions: tuple[str, ...] = ()  # as `--predict` takes them
     priors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by what is before the ~
     unticked: tuple[str, ...] = ()  # the names of fits that are not to be compared
+    by_waic: bool = False  # how the fits are ranked
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Questions:
@@ -23,6 +24,7 @@ class Questions:
             _texts(record.get("predictions")),
             {key: _texts(each) for key, each in priors.items()} if isinstance(priors, dict) else {},
             _texts(record.get("unticked")),
+            record.get("by_waic") is True,
         )
 
     def to_record(self) -> dict[str, Any]:
@@ -31,6 +33,7 @@ class Questions:
             "predictions": list(self.predictions),
             "priors": {target: list(others) for target, others in self.priors.items()},
             "unticked": list(self.unticked),
+            "by_waic": self.by_waic,
         }
         return {key: value for key, value in record.items() if value}
 

@@ -19,10 +19,10 @@ from core.diagnostics.summary import summarise
 from core.files.summary import chain_table, summary_table
 from core.files.summary_file import write_summary
 from gui.diagnostics.parameter_rows import CONCERNS
-from gui.diagnostics.text_table import Contents, TextTable
 from gui.document import Document
 from gui.interval_box import IntervalBox
 from gui.plots.saving import TABLES, ask_path, file_jobs
+from gui.text_table import Contents, TextTable
 from gui.widgets import Placeholder, ViewBar, dot_icon, link_button
 
 _LEAST_LINES = 8  # of text: room for the header and four rows
@@ -48,7 +48,7 @@ class TablesPanel(QWidget):
         self.bar.setAccessibleName("Tables")
         self.bar.addTab("Summary")
         self.bar.addTab("Chains")
-        self.summary = TextTable("Summary")
+        self.summary = TextTable("Summary", sorts=True)
         self.chains = TextTable("The sampler's figures for each chain")
         self.full = QCheckBox("All figures")
         self.full.setToolTip("Add the mad, the HPDI and every Monte Carlo error")
@@ -118,15 +118,13 @@ class TablesPanel(QWidget):
     def _show_chains(self, table: tuple[list[str], list[list[str]]]) -> None:
         header, rows = table
         if self.bar.currentIndex() == 1:
-            contents = Contents(
+            contents = Contents.of(
                 header,
-                [_CHAIN_TOOLTIPS.get(heading, "") for heading in header],
-                range(len(rows)),
-                lambda row, column: rows[row][column],
+                rows,
+                tooltips=[_CHAIN_TOOLTIPS.get(heading, "") for heading in header],
                 icon=lambda row: dot_icon(int(rows[row][0]) - 1),
             )
             self.chains.show_contents(contents)
-            self.chains.setSortingEnabled(False)
             self._pages.setCurrentWidget(self.chains)
 
     def _activate(self, index: QModelIndex) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QPushButton, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QPushButton
 
 from core.errors import InputError
 from core.model import Model
@@ -15,14 +14,13 @@ from core.plots.figure import Figure, Numbers
 from core.settings import Settings
 from gui.document import Document
 from gui.engine.view import View
-from gui.tables import alignment, as_plain_rows
-from gui.widgets import ElidedLabel, dot_icon, plain_tooltip, primary
+from gui.text_table import Contents, ShortTable
+from gui.widgets import ElidedLabel, dot_icon, primary
 
 if TYPE_CHECKING:
     from core.engines.comparison import Comparison
 
 _JOB = "compare.engines"
-_INTERVAL = 3  # the one wide column
 _TOOLTIPS = (
     "The light shows whether the engine's own verdict was good.",
     "For the quadratic approximation, this is the mode.",
@@ -47,14 +45,7 @@ class CompareView(View):
         self.name = self.add_list("Parameter")
         self.status = ElidedLabel(style="muted")
         self.controls.addWidget(self.status, 1)
-        self.table = QTableWidget()
-        as_plain_rows(self.table, "The engines compared")
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.verticalHeader().setMinimumSectionSize(0)
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.hide()
+        self.table = ShortTable("The engines compared")
         self.column.addWidget(self.table)
         self.button.clicked.connect(self._compare)
         document.stopped.connect(self._stopped)
@@ -121,24 +112,12 @@ class CompareView(View):
             self._fill_table(figure.numbers, self.comparison)
 
     def _fill_table(self, numbers: Numbers, comparison: Comparison) -> None:
-        table = self.table
-        table.setRowCount(len(numbers.rows))
-        table.setColumnCount(len(numbers.header))
-        for column, (title, tooltip) in enumerate(zip(numbers.header, _TOOLTIPS, strict=True)):
-            table.setHorizontalHeaderItem(column, _item(title, column, tooltip))
-        for row, (cells, entry) in enumerate(zip(numbers.rows, comparison.entries, strict=False)):
-            items = [_item(str(cell), column, entry.doubt) for column, cell in enumerate(cells)]
-            items[0].setIcon(dot_icon("caution" if entry.doubt else "good"))
-            for column, item in enumerate(items):
-                table.setItem(row, column, item)
-        table.horizontalHeader().setSectionResizeMode(_INTERVAL, QHeaderView.ResizeMode.Fixed)
-        table.setColumnWidth(_INTERVAL, table.sizeHintForColumn(_INTERVAL) + 56)
-        heights = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
-        table.setFixedHeight(heights + 2 * table.frameWidth() + 2)
-
-
-def _item(text: str, column: int, tooltip: str) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    item.setTextAlignment(alignment(column))
-    item.setToolTip(plain_tooltip(tooltip))
-    return item
+        doubts = [entry.doubt for entry in comparison.entries]
+        contents = Contents.of(
+            numbers.header,
+            numbers.rows[: len(doubts)],
+            tooltips=_TOOLTIPS,
+            icon=lambda row: dot_icon("caution" if doubts[row] else "good"),
+            remark=doubts.__getitem__,
+        )
+        self.table.show_contents(contents)

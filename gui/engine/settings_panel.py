@@ -11,8 +11,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from core.engines import ENGINES
+from core.setting_fields import FIELDS, SAMPLERS, Field
 from gui.document import Document
-from gui.engine.fields import FIELDS, SAMPLERS, Field
 from gui.widgets import Card, Message, heading, label, plain_tooltip
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from core.engines import ENGINES
 from core.fit import Fit, Move
 from core.model import Model
 from core.plots.figure import Figure
+from core.setting_fields import SAMPLERS
 from gui.document import Document
-from gui.engine.fields import SAMPLERS
 from gui.engine.view import View
 from gui.widgets import label, plain_tooltip, primary
 

@@ -51,7 +51,7 @@ class CompareView(View):
         showing = self._showing = self.side.group("Show")
         self.modes = showing.add(Choices("What to compare", _MODES))
         self.modes.chosen.connect(self.refresh)
-        self.method = showing.field("By", Picker(self.refresh, ["PSIS-LOO", "WAIC"]))
+        self.method = showing.field("By", Picker(self._rank_by, ["PSIS-LOO", "WAIC"]))
         self.variable = showing.field("Results", Picker(self.refresh))
         self.which = showing.field("Fit", Picker(self.refresh))
         self.rows_button = showing.add(button("Show These Rows in the Data", self._highlight))
@@ -87,8 +87,13 @@ class CompareView(View):
         if all(model and model.likelihoods for model in models):
             is_long = models[0] is not None and models[0].rows.used >= _FEW_ROWS
             usual = "ranking" if len(models) > 1 else "influence" if is_long else usual
+        self.method.select("WAIC" if self.questions.by_waic else "PSIS-LOO")
         self.modes.offer([usual, *_MODES])
         self._offer_removal()
+
+    def _rank_by(self) -> None:
+        self.remember(by_waic=self.method.currentIndex() == 1)
+        self.refresh()
 
     @property
     def _unticked(self) -> set[str]:
@@ -114,7 +119,7 @@ class CompareView(View):
         self.which.offer(fits, next(reversed(fits), None))
         self.variable.offer([_SCALARS, *variables_of(fits)])
         self._arrange(mode)
-        by_waic, name = self.method.currentIndex() == 1, self.which.currentText()
+        by_waic, name = self.questions.by_waic, self.which.currentText()
         variable = self.variable.currentText() if self.variable.currentIndex() else ""
         if not fits:
             self.cancel()

@@ -8,11 +8,11 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QColor, QKeySequence
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
+from core.pace import PACES
 from gui.document import Document
 from gui.frame.fit_chooser import FitChooser
 from gui.frame.focus import commit_typing
 from gui.frame.icons import glyph
-from gui.frame.pace import PACES
 from gui.frame.run_control import RunControl
 from gui.widgets import label, primary
 

@@ -14,9 +14,9 @@ from PySide6.QtCore import QObject, Signal
 from core.cancel import checkpoint
 from core.errors import InputError
 from core.fit import Fit
+from core.pace import Brake
 from core.timing import TimeLeft
 from gui.document import Document
-from gui.frame.pace import Brake
 
 if TYPE_CHECKING:
     from core.running import SupervisedRun

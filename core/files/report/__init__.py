@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
 
+from core.analysis.questions import Questions
 from core.builder.story import read_story
 from core.builder.typeset import model_svg
 from core.diagnostics.findings import Verdict
@@ -50,7 +51,8 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         *exhibits(fit, project.questions, project.kept, project.prob),
     ]
     methods = [methods_paragraph(whole, fit, summary, verdict)]
-    methods.append(" ".join(evaluation_sentences(checks, answers)))
+    by_waic = Questions.from_record(project.questions).by_waic
+    methods.append(" ".join(evaluation_sentences(checks, answers, by_waic)))
     numbers = itertools.count(1)
 
     def draw(figure: Figure, caption: str) -> Html:

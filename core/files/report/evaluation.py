@@ -17,6 +17,8 @@ from core.wording import listed
 
 _MOST_OUTCOMES = 4
 _TAIL = 0.025
+_LOO = "Pareto-smoothed importance sampling leave-one-out cross-validation"
+_WAIC = "the widely applicable information criterion, WAIC"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def predictive_checks(fit: Fit, prob: float) -> Iterator[Checked]:
 
 
 def evaluation_sentences(
-    checks: Sequence[Checked], answers: Sequence[tuple[str, Exhibit]]
+    checks: Sequence[Checked], answers: Sequence[tuple[str, Exhibit]], by_waic: bool
 ) -> list[str]:
     """Only of what the report shows. `answers` are its exhibits, each with its section."""
     sentences = [each.sentence for each in checks]
@@ -69,8 +71,8 @@ def evaluation_sentences(
         if ranking.figure.name == "comparison" and ranking.table:
             sentences += [
                 f"We compared {len(ranking.table.rows)} fits by their expected log predictive "
-                "density, estimated by Pareto-smoothed importance sampling leave-one-out "
-                "cross-validation (Vehtari, Gelman and Gabry, 2017).",
+                f"density, estimated by {_WAIC if by_waic else _LOO} "
+                "(Vehtari, Gelman and Gabry, 2017).",
                 f"{ranking.headline}.",
                 *ranking.notes,
             ]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,29 +26,59 @@ from core.plots.figure import Figure
 def exhibits(
     fit: Fit, questions: Mapping[str, Any], kept: Mapping[str, Fit], prob: float
 ) -> Iterator[tuple[str, Exhibit]]:
-    """Each with its section's title. A question that this fit cannot answer says why."""
+    """Each with its section's title.
+
+    A question that was asked of an earlier model is answered by that one, if it was kept.
+    Otherwise it is only listed at the end.
+    """
     asked = Questions.from_record(questions)
-    work: list[tuple[str, str, Callable[[], Sequence[Exhibit]]]] = [
-        *(("Questions", text, partial(query, fit, text, prob)) for text in asked.queries),
+    work: list[tuple[str, str, Callable[[Fit], Sequence[Exhibit]]]] = [
+        *(("Questions", text, partial(query, text=text, prob=prob)) for text in asked.queries),
         *(
-            ("Predictions", text, partial(prediction, fit, text, prob))
+            ("Predictions", text, partial(prediction, text=text, prob=prob))
             for text in asked.predictions
         ),
         *(
-            ("Other priors", target, partial(_priors, fit, target, others, asked.queries))
+            (
+                "Other priors",
+                f"Other priors for {target}",
+                partial(_priors, target=target, others=others, queries=asked.queries),
+            )
             for target, others in asked.priors.items()
         ),
     ]
-    fits = ticked_fits(fit, questions, kept)
-    if len(fits) > 1:
-        work.append(("Comparison", "The ranking", lambda: [show_ranking(compare(fits))]))
-        work.append(("Comparison", "The parameters", lambda: [show_parameters(fits, prob)]))
+    left_out = []
     for section, subject, make in work:
         try:
-            made = make()
+            yield from ((section, exhibit) for exhibit in _answered(make, fit, kept))
         except InputError as error:
-            made = [Exhibit(f"{subject}: no answer", Figure(), None, [error.cause], "caution")]
-        yield from ((section, exhibit) for exhibit in made)
+            left_out.append(f"{subject}: {error.cause}")
+    fits = ticked_fits(fit, questions, kept)
+    if len(fits) > 1:
+        try:
+            ranking = show_ranking(compare(fits), asked.by_waic)
+        except InputError as error:
+            ranking = Exhibit("The fits are not ranked", Figure(), None, [error.cause], "caution")
+        yield "Comparison", ranking
+        yield "Comparison", show_parameters(fits, prob)
+    if left_out:
+        yield (
+            "Left out",
+            Exhibit("Questions that do not apply to this fit", Figure(), None, left_out),
+        )
+
+
+def _answered(
+    make: Callable[[Fit], Sequence[Exhibit]], fit: Fit, kept: Mapping[str, Fit]
+) -> Sequence[Exhibit]:
+    try:
+        return make(fit)
+    except InputError:
+        for name in reversed([*kept]):
+            with suppress(InputError):
+                made = make(kept[name])
+                return [replace(e, headline=f"In the kept fit {name}: {e.headline}") for e in made]
+        raise
 
 
 def ticked_fits(fit: Fit, questions: Mapping[str, Any], kept: Mapping[str, Fit]) -> dict[str, Fit]:

@@ -145,8 +145,15 @@ def test_the_report_answers_what_it_can_and_says_what_it_cannot():
         "priors": {"p": ["Beta(2, 2)"]},
     }
     found = list(exhibits(fitted(GLOBE), questions, {"grid": fitted(GLOBE, engine="grid")}, 0.89))
-    sections = ["Questions"] * 2 + ["Predictions", "Other priors"] + ["Comparison"] * 2
+    sections = ["Questions", "Predictions", "Other priors", "Comparison", "Comparison", "Left out"]
     assert [section for section, _ in found] == sections
     headlines = [exhibit.headline for _, exhibit in found]
-    assert headlines[:3] == ["Pr(p < 0.5) = 0.17188", "gone: no answer", "Pr(W == 2) = 0.42424"]
+    assert headlines[:2] == ["Pr(p < 0.5) = 0.17188", "Pr(W == 2) = 0.42424"]
     assert numbers_of(found[0][1].figure).rows
+    assert [note[:5] for note in found[-1][1].notes] == ["gone:"]
+
+
+def test_a_question_of_an_earlier_model_is_answered_by_its_kept_fit():
+    asked = {"queries": ["p < 0.5"], "unticked": ["globe"]}
+    [(_, exhibit)] = exhibits(line_fit(), asked, {"globe": fitted(GLOBE)}, 0.89)
+    assert exhibit.headline == "In the kept fit globe: Pr(p < 0.5) = 0.17188"

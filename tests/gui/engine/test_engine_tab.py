@@ -85,8 +85,8 @@ def test_one_click_compares_every_engine(window, tab, click, opened):
     click(tab.view(CompareView).button)
     table = tab.view(CompareView).table
     rows = {
-        table.item(row, 0).text(): [table.item(row, column).text() for column in (1, 2, 4)]
-        for row in range(table.rowCount())
+        table.name_at(row): [table.rows.index(row, column).data() for column in (1, 2, 4)]
+        for row in range(table.rows.rowCount())
     }
     assert list(rows) == ["Exact", "Grid", "Quadratic", "Metropolis", "NUTS"]
     assert rows["Exact"] == ["0.636", "0.139", "reference"]

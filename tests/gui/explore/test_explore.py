@@ -291,15 +291,22 @@ def test_the_report_and_a_reopened_project_compare_the_ticked_fits(user, tmp_pat
     ranked, headline = column(view, "Fit"), view.headline.text()
     page = report_html(project_of(user.document), "cars", lambda figure: "<svg></svg>")
     assert headline in page and "cannot be ranked" not in page and "<h3>Model 1</h3>" not in page
+    assert "elpd (LOO)" in page and "WAIC" not in page
+    user.qtbot.keyClick(view.method, Qt.Key.Key_Down)
+    user.wait()
+    page = report_html(project_of(user.document), "cars", lambda figure: "<svg></svg>")
+    assert "elpd (WAIC)" in page and "criterion, WAIC" in page and "leave-one-out" not in page
 
     view.fits.item(2).setCheckState(Qt.CheckState.Unchecked)
     save_project(tmp_path / "cars.chainwatch", project_of(user.document))
+    view.method.setCurrentIndex(0)
     load_project(user.document, open_project(tmp_path / "cars.chainwatch"), None)
     user.wait()
     ticks = [view.fits.item(row).checkState() == Qt.CheckState.Checked for row in range(3)]
     assert ticks == [False, True, False] and not user.document.modified
     user.run(draws=400)
     assert column(view, "Fit") == ranked
+    assert view.method.currentText() == "WAIC" and column(view, "elpd (WAIC)")
 
 
 def test_with_no_fit_each_view_says_what_to_do(user):

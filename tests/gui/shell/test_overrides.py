@@ -25,7 +25,7 @@ def fails(self, *given):
 def exercise(application):
     (window,) = (each for each in application.topLevelWidgets() if each.isVisible())
     window.document.set_text("x ~ Normal(0, 7)")
-    from gui.diagnostics.text_table import TextTable  # made after the guard was set
+    from gui.text_table import TextTable  # made after the guard was set
     from gui.data.grid import Grid, _Header
     from gui.plots import FigureView
     for kind, name in (

@@ -4,11 +4,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from core import kernels, running
+from core import kernels, pace, running
 from core.errors import Edit
 from core.running import fit_model
 from core.settings import Settings
-from gui.frame import pace
 from gui.plots import FigureView
 
 PATIENCE = {"timeout": 120_000}

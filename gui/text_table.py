@@ -1,4 +1,4 @@
-"""A read-only table that sorts by its figures, and copies."""
+"""Read-only tables of text that fit their columns to it, sort by their figures, and copy."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from gui.widgets import plain_tooltip
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 20
 _NARROWEST_NAMES = 96
+_WIDEST, _MOST_PADDING = 280, 150  # of a column; figures further apart are hard to read across
+_WINDOW_A_ROW = 130  # pixels of the window's height for each row of a ShortTable
 _SELECTED = QStyle.StateFlag.State_Selected
 _FIGURES = alignment(1).value | Qt.TextFlag.TextSingleLine.value
 
@@ -34,6 +36,11 @@ class Contents:
     cell: Callable[[int, int], str] = lambda row, column: ""
     values: Sequence[Array] = ()
     icon: Callable[[int], QIcon | None] = lambda row: None
+    remark: Callable[[int], str] = lambda row: ""  # a row's tooltip
+
+    @classmethod
+    def of(cls, header: Sequence[str], rows: Sequence[Sequence[object]], **rest: Any) -> Contents:
+        return cls(header, rows=range(len(rows)), cell=lambda row, at: str(rows[row][at]), **rest)
 
 
 class _Rows(QAbstractTableModel):
@@ -81,6 +88,8 @@ class _Rows(QAbstractTableModel):
             return self.contents.cell(self.order[index.row()], index.column())
         if role == _Role.DecorationRole and index.column() == 0:
             return self.contents.icon(self.order[index.row()])
+        if role == _Role.ToolTipRole and (remark := self.contents.remark(self.order[index.row()])):
+            return plain_tooltip(remark)
         if role == _Role.ToolTipRole and index.column() == 0:
             return plain_tooltip(self.data(index))
         return self._about_column(index.column(), role)
@@ -120,7 +129,7 @@ class _Delegate(QStyledItemDelegate):
 
 
 class TextTable(QTableView):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, sorts: bool = False) -> None:
         super().__init__()
         self.rows = _Rows()
         self._needed: list[int] = []
@@ -134,11 +143,13 @@ class TextTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorClearable(True)
-        self.setSortingEnabled(True)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         add_command(self, "Copy", self.copy, QKeySequence.StandardKey.Copy)
-        add_command(self, "Sort by This Column", self._sort_by_current, "S")
+        if sorts:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            header.setSortIndicatorClearable(True)
+            self.setSortingEnabled(True)
+            add_command(self, "Sort by This Column", self._sort_by_current, "S")
 
     def show_contents(self, contents: Contents) -> None:
         """Columns only ever widen while the figures change, so that the table holds still."""
@@ -151,8 +162,12 @@ class TextTable(QTableView):
         for column, heading in enumerate(contents.header):
             cells = (contents.cell(row, column) for row in self.rows.order[:_MEASURED_ROWS])
             needed = max(map(measure, (heading, *cells))) + (11 if column else 34)
-            self._needed[column] = min(max(needed, self._needed[column]), 200)
+            self._needed[column] = min(max(needed, self._needed[column]), _WIDEST)
         self._share_width()
+
+    def height_for(self, rows: float) -> int:
+        frame = self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+        return frame + round(rows * self.verticalHeader().defaultSectionSize())
 
     def name_at(self, row: int) -> str:
         return self.rows.contents.cell(self.rows.order[row], 0)
@@ -178,7 +193,7 @@ class TextTable(QTableView):
         """Long names give way to the figures."""
         spare = self.viewport().width() - sum(self._needed)
         for column, needed in enumerate(self._needed):
-            width = needed + max(spare, 0) // len(self._needed)
+            width = needed + min(max(spare, 0) // len(self._needed), _MOST_PADDING)
             if column == 0 and spare < 0:
                 width = max(needed + spare, min(needed, _NARROWEST_NAMES))
             self.setColumnWidth(column, width)
@@ -188,3 +203,31 @@ class TextTable(QTableView):
         rising = Qt.SortOrder.AscendingOrder
         again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, rising)
         self.sortByColumn(column, Qt.SortOrder.DescendingOrder if again else rising)
+
+
+class ShortTable(TextTable):
+    """It goes under a plot, so it is as tall as its first few rows, and hidden if it has none."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.verticalHeader().setMinimumSectionSize(0)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalScrollBar().rangeChanged.connect(self._fit_height)
+        self.hide()
+
+    def show_contents(self, contents: Contents) -> None:
+        self.rows.set_contents(Contents())  # new figures, with no widths or selection to keep
+        super().show_contents(contents)
+        self.setVisible(bool(contents.rows))
+        self._fit_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        rows, bar = len(self.rows.order), self.horizontalScrollBar()
+        most = max(self.window().height() // _WINDOW_A_ROW, 5)
+        # Half a row peeps out, to show that there are more.
+        height = self.height_for(rows if rows <= most else most - 0.5)
+        self.setFixedHeight(height + bar.sizeHint().height() * (bar.maximum() > 0))
