@@ -16,6 +16,7 @@ from core.fit import Array
 
 _MOST_DRAWS = 10_000  # of each chain; longer ones are thinned
 _CLEAR = 3.3  # standard errors: beyond chance, for the worst of a few chains
+_FREE_TRAVEL = 40  # more than nearly any walk that the posterior has never turned back
 _LONG_STALL = 40  # draws; a well-tuned Metropolis chain seldom rests half as long
 
 
@@ -171,14 +172,19 @@ def _is_climbing(densities: Array) -> bool:
 
 
 def _barely_moves(draws: Array, densities: Sequence[Array]) -> bool:
-    within = np.median(draws.var(axis=1))
+    """Any two of three signs, since each alone has another cause, and short chains hide one."""
     if np.all(draws == draws[:, :1]):
         return True
-    if not np.median(np.mean(np.diff(draws) ** 2, axis=1)) < 0.05 * within:
-        return False
-    # A chain that has crossed its posterior has seen the log density change by more than this.
-    is_level = bool(densities) and np.ptp(thinned(densities)[0], axis=1).max() < 0.05
-    return bool(within < 1e-3 * draws.var() or is_level)
+    creeps = _travel(draws) < 0.05 * draws.shape[1]
+    is_apart = np.median(draws.var(axis=1)) < 1e-3 * draws.var()
+    # A step of a useful length changes the log density by some tenths.
+    is_level = bool(densities) and np.median(np.diff(thinned(densities)[0]).std(axis=1)) < 0.005
+    return sum(map(bool, (creeps, is_apart, is_level))) >= 2
+
+
+def _travel(draws: Array) -> float:
+    """A typical chain's squared steps, summed, over its variance. A free walk's is about 6."""
+    return float(np.median(np.sum(np.diff(draws) ** 2, axis=1)) / np.median(draws.var(axis=1)))
 
 
 def _hops_between_modes(draws: Array) -> int:
@@ -216,8 +222,9 @@ def _disagreement(block: Array, among: int) -> Symptom:
     halves = spread if in_spread and place.departures.max() < 2 * _CLEAR else place
     changes, departures = halves.changes, halves.departures
 
-    # A half-chain worth only a few draws has not crossed the posterior even once.
-    wanders = place.ess / place.means.size < 6 and place.moments.rhat[0] > 1.2
+    # Such chains have not crossed the posterior even once, so they cannot be said to have settled.
+    is_free = place.ess / place.means.size < 6 or _travel(draws) < _FREE_TRAVEL
+    wanders = is_free and place.moments.rhat[0] > 1.2
     if not wanders and (late := _slow_starts(place.scores, among)):
         return Symptom("drift", late)
     if not (wanders or halves.chance < 0.02 / among):

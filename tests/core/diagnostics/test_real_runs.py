@@ -73,6 +73,16 @@ def test_chains_that_barely_move(init):
     assert verdict.level == "bad" and "barely move" in verdict.line and verdict.more_draws == 0
 
 
+@pytest.mark.parametrize("draws", [30, 100, 300])
+@pytest.mark.parametrize("step", [1e-9, 1e-3, 1e-2])
+def test_a_step_that_is_too_small_is_never_taken_for_separate_modes(step, draws):
+    for seed in range(70, 82):
+        *_, verdict = run(GLOBE, engine="metropolis", step=step, draws=draws, seed=seed)
+        first = verdict.findings[0]
+        assert first.kind in (("frozen",) if step == 1e-9 else ("frozen", "drift", "place")), seed
+        assert first.mend is not None
+
+
 def test_one_chain_has_an_rhat():
     _, summary, verdict = run(GLOBE, engine="nuts", chains=1, draws=3000)
     assert summary.rhat[0] == pytest.approx(1, abs=0.01) and verdict.ok

@@ -115,7 +115,7 @@ def test_plots_grow_during_a_run_hold_at_pause_and_are_replaced_by_the_next(qtbo
 
 def test_a_finding_opens_its_evidence_and_its_button_mends_it(qtbot, window, settle):
     document, tab = window.document, window.tab("diagnostics")
-    document.update_settings(step=1e-9, draws=300, seed=1)
+    document.update_settings(step=1e-9, draws=300)
     qtbot.mouseClick(tab.run_button, LEFT)
     rest(qtbot, settle, document, tab)
     assert document.verdict.level == "bad"
@@ -123,9 +123,9 @@ def test_a_finding_opens_its_evidence_and_its_button_mends_it(qtbot, window, set
     qtbot.mouseClick(entry.show_button, LEFT)
     rest(qtbot, settle, document, tab)
     assert tab.views.view.figure.name == entry.finding.plot != "overview"
-    qtbot.mouseClick(tab.findings.entries[0].mend_button, LEFT)
+    qtbot.mouseClick(entry.mend_button, LEFT)
     rest(qtbot, settle, document, tab)
-    assert document.settings.step != 1e-9 and document.settings.seed == 1
+    assert document.settings.step != 1e-9 and document.settings.seed is None
     assert document.fit.pooled("p").std() == pytest.approx(0.139, abs=0.04)
 
 
