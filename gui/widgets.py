@@ -8,9 +8,10 @@ from functools import cache
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QApplication,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -27,6 +28,7 @@ Look = Literal["body", "muted", "heading", "title", "small", "tag"]
 Level = Literal["info", "good", "caution", "bad"]
 _Button = TypeVar("_Button", bound=QAbstractButton)
 _FONT_SCALE = {"title": 1.35, "heading": 1.05, "small": 0.92}
+_ROOMY, _MOST_GROWTH = (110, 60), 1.3  # a window, in lines of text, that needs no growth
 
 
 def label(text: str = "", style: Look = "body", wrap: bool = False) -> QLabel:
@@ -49,6 +51,13 @@ def _dress(target: QLabel, text: str, style: Look) -> None:
         font.setPointSizeF(font.pointSizeF() * _FONT_SCALE[style])
         font.setWeight(QFont.Weight.Normal if style == "small" else QFont.Weight.DemiBold)
         target.setFont(font)
+
+
+def growth(widget: QWidget) -> float:
+    """How much a large window enlarges the model and the plots. Controls keep the system's size."""
+    size, line = widget.window().size(), QFontMetrics(QApplication.font()).height()
+    lines = min(size.width() / _ROOMY[0], size.height() / _ROOMY[1]) / line
+    return min(max(round(lines, 1), 1.0), _MOST_GROWTH)
 
 
 def plain_tooltip(text: str) -> str:

@@ -11,6 +11,7 @@ from core.builder.latex import Equation, with_plain_words, words
 from core.terminal import text_width
 from core.wording import GREEK_NAMES, shortened
 
+_FEW_ROWS, _LEAST_LEFT = 8, 17
 _NAME_LETTERS = (1_000, 25, 19, 15, 11, 9)
 _SIGNS = {name: letter for letter, name in GREEK_NAMES.items()} | {
     "sim": "~", "cdot": "·", "times": "×", "le": "≤", "ge": "≥", "ne": "≠", "ldots": "…",
@@ -21,6 +22,24 @@ DISGUISE = {code: _STAND_IN + code for code in range(128) if not chr(code).isaln
 UNDISGUISE = {stand_in: code for code, stand_in in DISGUISE.items()}
 _INDENT = r"\quad "
 _BREAK = re.compile(r"[{}]|(?<=,) | (?=[-+] |\\cdot )")
+
+
+def gathered(rows: Sequence[Equation]) -> list[Equation]:
+    """In a long model, neighbours with the same prior share a row, as in a textbook."""
+    if len(rows) <= _FEW_ROWS:
+        return list(rows)
+    # A longer left side would push every row's sign to the right.
+    room = max(_LEAST_LEFT, *(_width(row.left) for row in rows))
+    shared = [rows[0]]
+    for row, following in zip(rows[1:], [*rows[2:], None], strict=True):
+        last, is_whole = shared[-1], following is None or bool(following.left)
+        is_alike = (last.relation, last.right) == (row.relation, row.right)
+        left = f"{last.left}, {row.left}"
+        if is_alike and is_whole and row.relation == r"\sim" and _width(left) <= room:
+            shared[-1] = replace(last, left=left, source=f"{last.source}; {row.source}")
+        else:
+            shared.append(row)
+    return shared
 
 
 def narrowed(rows: Sequence[Equation], letters: int) -> list[Equation]:

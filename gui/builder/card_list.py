@@ -15,7 +15,8 @@ from gui.widgets import Placeholder
 
 _GAP, _HEADER, _ROW = 6, 42, 29  # pixels
 _NEAR, _FAR = 250, 1200  # from the view: a card is built within one, and let go beyond the other
-_LEAST_PLOT, _MOST_PLOT = 84, 300
+_LEAST_PLOT = 84
+_TALLEST_PLOT = 0.7  # of its width
 
 
 class CardList(QScrollArea):
@@ -103,7 +104,7 @@ class CardList(QScrollArea):
         # Whatever room the cards leave over goes to their plots.
         spare = self.height() - sum(height + _GAP for height, _ in bare.values())
         plots = max(sum(has_plot for _, has_plot in bare.values()), 1)
-        plot_height = max(_LEAST_PLOT, min(spare // plots, _MOST_PLOT))
+        plot_height = max(_LEAST_PLOT, min(spare // plots, round(width * _TALLEST_PLOT)))
         self._places, top = {}, 0
         for key, (height, has_plot) in bare.items():
             if widget := self.built.get(key):

@@ -25,7 +25,7 @@ from gui.builder.completer import Completer
 from gui.builder.highlighter import Highlighter
 from gui.document import Document
 from gui.theme import colour, mono_font
-from gui.widgets import Level, plain_tooltip
+from gui.widgets import Level, growth, plain_tooltip
 
 _LEAST_REMARK_WIDTH = 90
 
@@ -42,6 +42,7 @@ class Editor(QPlainTextEdit):
         super().__init__()
         self._document = document
         self._marks: list[_Mark] = []
+        self._scale = 1.0
         self._gutter = _Gutter(self)
         self.setDocument(document.text_document)
         self.setFont(mono_font())
@@ -181,9 +182,18 @@ class Editor(QPlainTextEdit):
         # A message that appears below must not hide the line that is being typed.
         was_in_view = 0 <= self.cursorRect().top() < event.oldSize().height()
         super().resizeEvent(event)
+        self._grow()
         self._place_gutter()
         if was_in_view and self.hasFocus():
             self.ensureCursorVisible()
+
+    def _grow(self) -> None:
+        if growth(self) != self._scale:
+            self._scale, font = growth(self), mono_font()
+            font.setPointSizeF(font.pointSizeF() * self._scale)
+            self.setFont(font)
+            self.document().setDefaultFont(font)
+            self._highlighter.restyle(self._scale)
 
     def showEvent(self, event: QShowEvent) -> None:
         """Qt does not wrap the lines again for a scroll bar that came while they were hidden."""
@@ -197,7 +207,7 @@ class Editor(QPlainTextEdit):
             self._decorate()
             self.completer.show_hint()
         elif event.type() == QEvent.Type.PaletteChange and hasattr(self, "_highlighter"):
-            self._highlighter.follow_theme()
+            self._highlighter.restyle(self._scale)
             self._decorate()
         return handled
 

@@ -34,15 +34,15 @@ class Highlighter(QSyntaxHighlighter):
 
     def __init__(self, text: QTextDocument) -> None:
         super().__init__(text)
-        self._formats = _formats()
+        self._formats = _formats(1.0)
         self._pass = self._lines_this_turn = 0
         self._resume_at: QTextCursor | None = None
         self._is_resuming = False
         self._next_turn = QTimer(self, singleShot=True, interval=1)
         self._next_turn.timeout.connect(self._resume)
 
-    def follow_theme(self) -> None:
-        self._formats = _formats()
+    def restyle(self, scale: float) -> None:
+        self._formats = _formats(scale)
         self.rehighlight()
 
     def highlightBlock(self, text: str) -> None:
@@ -75,12 +75,14 @@ class Highlighter(QSyntaxHighlighter):
             self._is_resuming = False
 
 
-def _formats() -> dict[Style, QTextCharFormat]:
+def _formats(scale: float) -> dict[Style, QTextCharFormat]:
     formats = {style: QTextCharFormat() for style in _COLOURS}
     for style, role in _COLOURS.items():
         formats[style].setForeground(colour(role))
     for style in ("distribution", "keyword", "target"):
         formats[style].setFontWeight(QFont.Weight.DemiBold)
     # Comments are sentences, and take much less room in the ordinary face.
-    formats["comment"].setFont(QApplication.font())
+    font = QApplication.font()
+    font.setPointSizeF(font.pointSizeF() * scale)
+    formats["comment"].setFont(font)
     return formats

@@ -11,12 +11,14 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from core.builder.latex import Equation
-from core.builder.narrow import narrowed
+from core.builder.narrow import gathered, narrowed
 from core.builder.typeset import ROW_HEIGHT, Row, rows_svg, typeset
 from gui.jobs import Jobs
 from gui.theme import colour
+from gui.widgets import growth
 
 _SMALLEST, _LARGEST = 0.75, 1.15  # scales; what does not fit at the smallest scrolls
+_CLOSEST = 0.84 * ROW_HEIGHT
 _MARGIN = 6
 _LETTER = 5.8  # pixels, at a little over the smallest scale
 
@@ -33,7 +35,7 @@ class MathsView(QAbstractScrollArea):
         self._whole: Sequence[Equation] = ()
         self._letters = 0  # the width that they were narrowed to
         self._message = ""
-        self._scale = 1.0
+        self._scale, self._pitch = 1.0, float(ROW_HEIGHT)
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setAccessibleName("The model as maths")
         self.viewport().setAutoFillBackground(False)
@@ -49,7 +51,9 @@ class MathsView(QAbstractScrollArea):
         whole, letters = self._whole, int((self.width() - 12 - 2 * _MARGIN) / _LETTER)
         if whole and letters != self._letters:
             self._letters = letters
-            self._jobs.submit("narrow", lambda: narrowed(whole, letters), self._take_narrowed)
+            self._jobs.submit(
+                "narrow", lambda: narrowed(gathered(whole), letters), self._take_narrowed
+            )
 
     def _take_narrowed(self, equations: Sequence[Equation]) -> None:
         if equations != self._latest:
@@ -65,9 +69,9 @@ class MathsView(QAbstractScrollArea):
         self._arrange()
 
     def _in_view(self, count: int) -> range:
-        height = ROW_HEIGHT * self._scale
+        height = self._pitch * self._scale
         first = int(self.verticalScrollBar().value() / height)
-        last = min(first + int(self.viewport().height() / (ROW_HEIGHT * _SMALLEST)) + 4, count)
+        last = min(first + int(self.viewport().height() / (_CLOSEST * _SMALLEST)) + 4, count)
         return range(max(0, min(first, last - 12) - 2), last)
 
     def _set_rows_in_view(self) -> None:
@@ -93,7 +97,11 @@ class MathsView(QAbstractScrollArea):
         width, height = sum(self._reach()) + 2 * _MARGIN, ROW_HEIGHT * max(len(self.equations), 1)
         room = self.maximumViewportSize()
         fitting = min((room.width() - 12) / width, room.height() / height)
-        self._scale = max(_SMALLEST, min(fitting, _LARGEST))
+        self._scale = max(_SMALLEST, min(fitting, _LARGEST * growth(self)))
+        # Rows close up a little, if that saves scrolling.
+        pitch = ROW_HEIGHT * room.height() / (height * self._scale)
+        self._pitch = pitch if _CLOSEST <= pitch < ROW_HEIGHT else ROW_HEIGHT
+        height *= self._pitch / ROW_HEIGHT
         view = self.viewport()
         self.horizontalScrollBar().setRange(0, max(0, int(width * self._scale) - view.width()))
         self.verticalScrollBar().setRange(0, max(0, int(height * self._scale) - view.height()))
@@ -122,7 +130,7 @@ class MathsView(QAbstractScrollArea):
                 painter.drawText(view.rect(), flags, self._message)
                 return
             left, right = self._reach()
-            spare = view.height() - len(self.equations) * ROW_HEIGHT * scale
+            spare = view.height() - len(self.equations) * self._pitch * scale
             painter.translate(
                 max((view.width() - (left + right) * scale) / 2, _MARGIN)
                 - self.horizontalScrollBar().value(),
@@ -133,7 +141,7 @@ class MathsView(QAbstractScrollArea):
                 if row := self.rows.get(at):
                     picture = _picture(row, colour("ink").name())
                     box = QRectF(
-                        left - row.left, at * ROW_HEIGHT, row.left + row.right + 2, ROW_HEIGHT
+                        left - row.left, at * self._pitch, row.left + row.right + 2, ROW_HEIGHT
                     )
                     picture.render(painter, box)
 

@@ -15,6 +15,7 @@ from gui.diagnostics.views import ViewsPanel
 from gui.document import Document
 from gui.widgets import Card, label, primary
 
+_LEAST_ROWS, _MOST_ROWS = 7, 200
 _INVITATION = (
     "Run the model to watch its chains here, and learn whether to trust them.\n"
     "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF."
@@ -40,9 +41,11 @@ class DiagnosticsTab(QWidget):
         self.tables.name_activated.connect(self._show_only)
         self.run_button.clicked.connect(lambda: document.request_run())
         document.plot_requested.connect(self.show_plot)
+        document.assessment_changed.connect(self._limit_foot)
         document.fit_changed.connect(self._choose_page)
         document.run_state_changed.connect(self._choose_page)
         self._choose_page()
+        self._limit_foot()
 
     def show_plot(self, kind: str, names: tuple[str, ...] = ()) -> None:
         if names:
@@ -57,6 +60,14 @@ class DiagnosticsTab(QWidget):
 
     def _tabulate_listed(self) -> None:
         self.tables.set_rows(self.parameters.summary_rows())
+
+    def _limit_foot(self) -> None:
+        """In a tall window, the plots take what a short table and a good verdict do not need."""
+        summary, verdict = self._document.summary, self._document.verdict
+        if summary is not None:
+            rows = max(len(summary.names) + 1, _LEAST_ROWS)
+            rows += _LEAST_ROWS * bool(verdict and verdict.level != "early" and verdict.findings)
+            self.tables.setMaximumHeight(self.tables.height_for(min(rows, _MOST_ROWS)))
 
     def _choose_page(self) -> None:
         starting = self._document.run_state != "idle"

@@ -86,6 +86,9 @@ class TablesPanel(QWidget):
         self._rows = rows
         self._refresh()
 
+    def height_for(self, rows: int) -> int:
+        return self.prob.sizeHint().height() + self.summary.height_for(rows + 0.5)
+
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 

@@ -43,7 +43,7 @@ class ViewsPanel(QWidget):
         self._run_key = ""
         self._asked: tuple[Any, ...] | None = None  # what the last figure was built from
         self._to_reveal = ""
-        self._stale = self._shows_asked = False
+        self._stale = self._shows_asked = self._sight_moved = False
         self._rate = FrameRate()
         self._next_frame = QTimer(self, singleShot=True)
 
@@ -62,6 +62,8 @@ class ViewsPanel(QWidget):
         self.save_button.clicked.connect(self.view.menu.open_dialog)
         self.pager.turned.connect(self._turn_page)
         self.view.zoomed.connect(self._take_zoom)
+        self.view.verticalScrollBar().valueChanged.connect(self._follow_sight)
+        self.view.verticalScrollBar().rangeChanged.connect(self._follow_sight)
         self._next_frame.timeout.connect(self._catch_up)
         document.jobs.busy_changed.connect(self._catch_up)
         document.fit_changed.connect(self._follow_fit)
@@ -209,12 +211,18 @@ class ViewsPanel(QWidget):
         zoom = dict(self._zoom)
         return PlotRequest(document.fit, names, document.prob, options, zoom, document.summary)
 
+    def _follow_sight(self) -> None:
+        """Rows that come into sight mid-run are behind the rest, so they do not wait their turn."""
+        if self._document.run_state == "running":
+            self._stale = self._sight_moved = True
+            self._next_frame.start(0)
+
     def _catch_up(self) -> None:
         """More draws wait for the frame in hand, and then for the sampler to have its share."""
         fit = self._document.fit
         if not self._stale or fit is None or self._document.jobs.busy(_JOB, self):
             return
-        wait = self._rate.milliseconds_to_wait if fit.running else 0
+        wait = self._rate.milliseconds_to_wait if fit.running and not self._sight_moved else 0
         if wait:
             self._next_frame.start(wait)
         else:
@@ -223,7 +231,7 @@ class ViewsPanel(QWidget):
     def _redraw(self, *, only_more: bool = False) -> None:
         document, kind = self._document, self.kind
         fit, jobs = document.fit, document.jobs
-        self._stale = False
+        self._stale = self._sight_moved = False
         if fit is None or kind is None or not self.isVisible():
             self._abandon("Run the model to see its plots." if fit is None else "")
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -20,6 +20,7 @@ TICK_GAP = 6.0
 SLANT_DEGREES = 40.0
 _LONGEST_SLANTED = 84.0
 _SQUEEZE = 0.85
+_WIDEST_GUTTER = 0.16
 _CAPTION_LINES = 5
 _SLANT_RISE = math.sin(math.radians(SLANT_DEGREES))
 
@@ -31,6 +32,7 @@ class PlacedAxis:
     label: str
     shown: bool
     slanted: bool = False
+    gutter: float = 0.0  # the width of an upright axis's label, if that is set level
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,9 @@ def lay_out(
     if may_grow:
         room = max(height - header - footer, 0)
         height = header + footer + _scrolled_height(figure, room, look)
-    columns = _divide(margin, width - margin / 2, figure.column_weights, figure.columns)
+    gutter = _gutter(figure, (height - header - footer) / max(figure.rows, 1), inner, look)
+    columns = _divide(margin + gutter, width - margin / 2, figure.column_weights, figure.columns)
+    columns[0] = margin, columns[0][1]
 
     drafts = []
     for index, (panel, frame) in enumerate(zip(figure.panels, frames, strict=True)):
@@ -113,7 +117,7 @@ def lay_out(
         (round(start + top), max(round(end - bottom), round(start + top) + 4))
         for (start, end), top, bottom in zip(rows, tops, bottoms, strict=True)
     ]
-    placed = _place(drafts, rows, levels, columns, look)
+    placed = _place(drafts, rows, levels, columns, gutter, look)
     return Layout(figure, placed, legend, caption, margin, width, height, header, footer)
 
 
@@ -126,6 +130,15 @@ def _scrolled_height(figure: Figure, room: float, look: Look) -> float:
         return figure.rows * row
     in_sight = min(math.floor(room / (row * _SQUEEZE)), figure.rows)
     return figure.rows * (room / in_sight if in_sight > 0 else row)
+
+
+def _gutter(figure: Figure, row: float, width: float, look: Look) -> float:
+    """The room for the rows' names beside them, if they are too long to stand on end."""
+    if figure.rows < 3 or figure.columns < 3 or look.compact:
+        return 0.0
+    firsts = filter(None, figure.panels[:: figure.columns])
+    widest = max((look.small.width(p.y.label) for p in firsts if not p.title), default=0.0)
+    return min(widest + 2, width * _WIDEST_GUTTER) if widest > 0.8 * row else 0.0
 
 
 def _divide(
@@ -168,6 +181,7 @@ def _place(
     rows: list[tuple[float, float]],
     levels: list[tuple[int, int]],
     columns: list[tuple[float, float]],
+    gutter: float,
     look: Look,
 ) -> list[PlacedPanel]:
     """A row's panels share their top and foot (`levels`), and a column's their left side."""
@@ -176,6 +190,7 @@ def _place(
     for draft in drafts:
         (top, foot), (start, end) = levels[draft.row], columns[draft.column]
         upright = _upright(draft.panel.y, draft.frame[1], foot, top, end - start, look)
+        upright = replace(upright, gutter=gutter) if draft.column == 0 else upright
         uprights.append(upright)
         lefts[draft.column] = max(lefts[draft.column], _room_at_left(upright, look))
 
@@ -270,7 +285,7 @@ def _spaced(ticks: list[Tick], scale: Scale, least: float) -> list[Tick]:
 
 
 def _room_at_left(axis: PlacedAxis, look: Look) -> float:
-    room = 4.0 + (look.small.height + 3 if axis.label else 0.0)
+    room = 4.0 + ((axis.gutter or look.small.height) + 3 if axis.label else 0.0)
     if axis.ticks:
         widest = max(look.small.width(text) for _, text in axis.ticks)
         room += max(widest, look.small.width("0.0")) + TICK_GAP - 3

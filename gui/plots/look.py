@@ -98,6 +98,7 @@ class Look:
     dark: bool = False
     compact: bool = False
     medium: Medium = "screen"
+    weight: float = 1.0  # of lines and points
     _letterings: dict[tuple[int, bool], Lettering] = field(default_factory=dict)
 
     @property

@@ -36,7 +36,8 @@ class Canvas:
     look: Look
 
     def pen(self, mark: marks.Line | marks.Steps | marks.Segments | marks.Rule) -> QPen:
-        return self.look.pen(mark.colour, mark.width, mark.alpha, getattr(mark, "dash", "solid"))
+        width = mark.width * self.look.weight if mark.width > 1 else mark.width  # thin is quick
+        return self.look.pen(mark.colour, width, mark.alpha, getattr(mark, "dash", "solid"))
 
     def thinned(self, x: Array, y: Array) -> tuple[Array, Array]:
         ratio = self.painter.deviceTransform().m11()
@@ -131,6 +132,7 @@ def _scatter(
     colour = canvas.look.colour(mark.colour, mark.alpha)
     # A point on the edge is drawn whole.
     canvas.painter.setClipping(False)
+    size *= canvas.look.weight
     strokes.draw_points(canvas.painter, x, y, symbol, size, colour, canvas.look)
     canvas.painter.setClipping(True)
 

@@ -151,7 +151,13 @@ def _paint_upright_labels(painter: QPainter, placed: PlacedPanel, look: Look) ->
     for at, text in axis.ticks:
         x, y = area.left() - TICK_GAP + 1, axis.scale.place(at)
         letters.draw(painter, x, y, text, "right", "middle")
-    if axis.label:
+    if axis.label and axis.gutter:
+        letters, label = look.fitted(letters, axis.label, axis.gutter)
+        letters.use(painter, look.colour("ink"))
+        letters.draw(
+            painter, cell.left() + axis.gutter, area.center().y(), label, "right", "middle"
+        )
+    elif axis.label:
         is_said = axis.label == placed.panel.title and letters.width(axis.label) > area.height()
         # It may pass the axes' ends, unless a long title or label across has taken that corner.
         across = cell.width() - letters.height - 8

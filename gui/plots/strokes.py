@@ -17,6 +17,7 @@ from core.fit import Array
 from gui.plots.look import Look
 
 _JAGGED_INK = 2_500.0  # pixels travelled up and down
+_MOST_DOUBLED_INK = 200_000.0  # device pixels, or about 2 ms of painting
 _STAMPED_FROM = 48
 _CORNERS = {
     "square": ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
@@ -62,15 +63,9 @@ def hairline(pen: QPen, strength: float) -> QPen:
 
 def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
     """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
-    jagged = len(x) > 48 and np.abs(y[1:] - y[:-1]).sum() > _JAGGED_INK
+    jagged = len(x) > 48 and _travel(y) > _JAGGED_INK
     if jagged and look.on_screen:
-        # Strokes that touch lose no ink, and if more opaque would hide the curves under them.
-        ratio = painter.deviceTransform().m11()
-        pitch = ratio * abs(x[-1] - x[0]) / len(x)
-        painter.setPen(hairline(pen, max(min(pitch, ratio), 1.0)) if pen.widthF() else pen)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, look.medium == "screen")
-        painter.drawPolyline(polygon(x, y))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _draw_jagged(painter, x, y, pen, look)
         return
     if jagged:
         pen = QPen(pen)
@@ -80,6 +75,25 @@ def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> 
     else:
         painter.setPen(pen)
         painter.drawPolyline(polygon(x, y))
+
+
+def _travel(y: Array) -> float:
+    return float(np.abs(y[1:] - y[:-1]).sum())
+
+
+def _draw_jagged(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
+    """In hairlines. Where one would look faint, and time allows, two lie side by side."""
+    ratio = painter.deviceTransform().m11()
+    pitch = ratio * abs(x[-1] - x[0]) / len(x)
+    # Strokes that touch lose no ink, and if more opaque would hide the curves under them.
+    wanted = max(min(pitch, ratio * look.weight), 1.0)
+    is_doubled = wanted > 1.25 and _travel(y) * ratio < _MOST_DOUBLED_INK
+    painter.setPen(hairline(pen, 1.0 if is_doubled else wanted) if pen.widthF() else pen)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, look.medium == "screen")
+    half = (wanted - 1) / ratio / 2
+    for shift in (-half, half) if is_doubled and pen.widthF() else (0.0,):
+        painter.drawPolyline(polygon(x + shift, y + shift))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
 def fill_between(painter: QPainter, x: Array, low: Array, high: Array, colour: QColor) -> None:

@@ -30,7 +30,7 @@ from gui.plots.look import Look
 from gui.plots.menu import PlotMenu
 from gui.plots.picture import Picture
 from gui.theme import is_dark
-from gui.widgets import plain_tooltip
+from gui.widgets import growth, plain_tooltip
 
 _STREAMING_SECONDS = 0.3
 _SETTLE_MS = 1_000
@@ -50,7 +50,7 @@ class FigureView(QAbstractScrollArea):
 
     def __init__(self, *, compact: bool = False, name: str = "Plot") -> None:
         super().__init__()
-        self.picture = Picture(self.viewport(), _new_look(compact))
+        self.picture = Picture(self.viewport(), _new_look(compact, 1.0))
         self.figure = Figure()
         self.compact = compact
         self.drag_mode: Literal["zoom", "draw", "none"] = "none" if compact else "zoom"
@@ -165,6 +165,10 @@ class FigureView(QAbstractScrollArea):
             self._frames[identity] = panel, (x, y)
             zoom_x, zoom_y = self._zooms.get(identity, (x, y))
             frames.append((zoom_x, zoom_y or y))
+        if not self.compact and growth(self) != self.picture.look.weight:
+            self.picture.look = replace(
+                _new_look(False, growth(self)), medium=self.picture.look.medium
+            )
         port, look = self.viewport(), self.picture.look
         layout = lay_out(self.figure, frames, port.width(), port.height(), look, may_grow=True)
         self._arranged = True
@@ -221,7 +225,7 @@ class FigureView(QAbstractScrollArea):
         super().changeEvent(event)
         restyled = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
         if restyled and self.picture.look.dark != is_dark():
-            self.picture.look = _new_look(self.compact)
+            self.picture.look = _new_look(self.compact, self.picture.look.weight)
             self._rearrange()
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -265,9 +269,9 @@ class FigureView(QAbstractScrollArea):
             super().keyPressEvent(event)
 
 
-def _new_look(compact: bool) -> Look:
+def _new_look(compact: bool, weight: float) -> Look:
     font = QFontInfo(QApplication.font())
-    return Look(font.family(), font.pixelSize(), is_dark(), compact)
+    return Look(font.family(), round(font.pixelSize() * weight), is_dark(), compact, weight=weight)
 
 
 def _identity(index: int, panel: Panel) -> _Identity:

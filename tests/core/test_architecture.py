@@ -60,8 +60,8 @@ print(json.dumps({
     "advice": [card.why.text(), card.cost.text()],
     "title": tab.settings.title.text(),
     "boxes": [name for name, box in tab.settings.boxes.items() if box.isVisible()],
-    "means": {view.table.item(row, 0).text(): float(view.table.item(row, 1).text())
-              for row in range(view.table.rowCount())},
+    "means": {view.table.name_at(row): float(view.table.rows.index(row, 1).data())
+              for row in range(view.table.rows.rowCount())},
 }))
 """
 

@@ -24,6 +24,7 @@ from core.plots.request import PlotRequest
 
 TOOLTIP = "Good chains overlap in one level, fuzzy band. Drag across it to zoom to single draws."
 _DOTTED = 120  # with no more draws than this in view, each gets a dot
+_STOPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
 
 def build(request: PlotRequest) -> Figure:
@@ -76,24 +77,26 @@ def trace_panel(
             marks.append(Points(x, y, size=5, colour=number))
     marks += _divergences(series, places, start, view)
 
+    end = _next_stop(length) if series.fit.running else length
     return Panel(
         marks,
         title=series.name,
         note=join_notes([series.rhat_note, series.ess_note]),
         x=Axis(
             "Iteration" if warmup else "Draw",
-            range=(0.5, first + 0.5)
-            if first
-            else None
-            if series.fit.running
-            else (0, length + 0.5),
-            from_zero=True,
+            range=(0.5, first + 0.5) if first else (0, end + 0.5),
             integer=True,
         ),
         y=Axis(series.name, range=None if first or zoom else _clear_of_warmup(*heights)),
         tooltip=TOOLTIP,
         key=key,
     )
+
+
+def _next_stop(length: int) -> float:
+    """Where a growing axis ends. It moves in leaps, and is the same in every row."""
+    decade = 10.0 ** math.floor(math.log10(max(length, 10)))
+    return next(stop * decade for stop in _STOPS if stop * decade >= length)
 
 
 def _is_dense(y: Array) -> bool:

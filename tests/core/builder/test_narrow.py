@@ -2,7 +2,7 @@ import pytest
 
 from core.builder.cards import read_cards
 from core.builder.latex import equations
-from core.builder.narrow import narrowed, plain
+from core.builder.narrow import gathered, narrowed, plain
 from core.builder.sketch import Drawing
 from core.builder.typeset import typeset
 from core.language import build_model
@@ -13,6 +13,15 @@ LONG = "effect_of_one_more_degree_of_temperature"
 def test_rows_that_fit_are_left_alone():
     rows = equations(build_model("y = 3\ny ~ Normal(a_bar, 1)\na_bar ~ Normal(0, 1)"))
     assert narrowed(rows, 60) == rows
+
+
+def test_a_long_models_like_priors_share_a_row():
+    priors = [
+        f"{name} ~ Normal(0, {sd})" for name, sd in zip("abcdefghj", "112333121", strict=True)
+    ]
+    rows = equations(build_model("\n".join(priors)))
+    assert [row.left for row in gathered(rows)] == ["a, b", "c", "d, e, f", "g", "h", "j"]
+    assert gathered(rows[:4]) == rows[:4]
 
 
 def test_a_broken_row_loses_nothing():

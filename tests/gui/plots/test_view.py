@@ -234,3 +234,16 @@ def test_a_trace_is_as_strong_on_a_fine_screen(qapp, points):
         return np.frombuffer(image.constBits(), np.uint8)[3::4].mean()
 
     assert ink(2) == pytest.approx(ink(1), rel=0.1)
+
+
+def test_an_opaque_trace_is_not_thinner_on_a_fine_screen(qapp):
+    def ink(ratio):
+        image = QImage(400 * ratio, 100 * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(ratio)
+        image.fill(0)
+        look = Look("Arial")
+        with QPainter(image) as painter:
+            draw_curve(painter, X * 40, np.arange(len(X)) % 2 * 100.0, look.pen(0), look)
+        return np.frombuffer(image.constBits(), np.uint8)[3::4].mean()
+
+    assert ink(2) > 0.8 * ink(1)

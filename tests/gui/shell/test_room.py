@@ -113,6 +113,7 @@ def test_a_graph_of_crossed_effects_is_shown_whole(qtbot, window, look):
     rows = [(at % 2, at % 5, at % 3, at, -at, at % 5) for at in range(30)]
     window.document.reset(CROSSED, table("yghuvw", rows))
     assert model_flaws(qtbot, window, look) == []
+    assert window.tab("model").views.maths.verticalScrollBar().maximum() == 0
     window.notices.post("A notice takes some of the height.")
     assert look() == []
 
@@ -127,6 +128,53 @@ def test_cards_that_can_fit_a_large_window_do_not_scroll(qtbot, window, settle):
     foot = max(card.geometry().bottom() for card in cards.built.values())
     assert 0.95 * cards.height() < foot < cards.height()
     assert cards.verticalScrollBar().maximum() == 0
+
+
+def test_a_large_window_enlarges_the_model_and_its_plots(qtbot, window, settle):
+    def sizes(*size):
+        window.resize(*size)
+        editor = window.tab("model").text.editor
+        qtbot.wait(30)
+        tab = window.tab("diagnostics")
+        settle(window.document)
+        qtbot.wait(30)
+        letters = editor.document().defaultFont().pointSizeF(), tab.views.view.picture.look.pixels
+        return np.array(letters), tab.tables.height()
+
+    window.document.request_run()
+    small, _ = sizes(1280, 720)
+    large, table = sizes(2560, 1440)
+    assert all(large > 1.15 * small) and table < 300
+    assert all(sizes(1280, 720)[0] == small)
+
+
+def test_the_names_of_short_rows_are_set_level(qapp):
+    model = build_model("\n".join(f"b_female_{n} ~ Normal(0, 1)" for n in range(5)))
+    figure = KINDS["pairs"].build(PlotRequest(fit_model(model, Settings(draws=100, seed=1))))
+    frames, look = [frame(panel) for panel in figure.panels], Look("Arial")
+    short, tall = (lay_out(figure, frames, 1000, height, look) for height in (340, 900))
+    assert short.panels[5].y.gutter > look.small.width("b_female_1") > tall.panels[5].y.gutter
+    assert short.panels[5].area.width() > 0.8 * short.panels[6].area.width()
+    assert list(figure_flaws(short, look)) == []
+
+
+def test_rows_that_come_into_sight_mid_run_show_the_same_iterations(qtbot, window):
+    document = window.document
+    document.reset("\n".join(f"b{n} ~ Normal(0, 1)" for n in range(8)))
+    document.update_settings(engine="nuts")
+    document.request_pace("watch")
+    document.request_run()
+    view = window.tab("diagnostics").views.view
+    qtbot.waitUntil(lambda: bool(document.fit and document.fit.total_draws > 800), timeout=60_000)
+    document.request_pace("slow")
+    window.resize(1280, 1440)
+
+    def ends():
+        traces = [p for p in view.arrangement().panels if p.panel.key.startswith("trace")]
+        return [p.x.scale.high for p in traces if p.cell.intersects(view.picture.window)]
+
+    qtbot.waitUntil(lambda: len(ends()) > 4 and len(set(ends())) == 1, timeout=20_000)
+    assert document.run_state == "running"
 
 
 @pytest.mark.slow
