@@ -69,6 +69,7 @@ class Opening(QObject):
         self._document, self._control, self._saving = document, control, saving
         self._notices, self._window = notices, window
         document.open_requested.connect(self._open_one)
+        document.stopped.connect(notices.message.clear)  # it may say that a file is being read
 
     def open_first_example(self, name: str = FIRST_EXAMPLE) -> None:
         """At once, so that the window never shows itself empty."""

@@ -21,7 +21,7 @@ from gui.document import Document
 if TYPE_CHECKING:
     from core.running import SupervisedRun
 
-LONG_JOBS = ("explore.", "compare.", "long.")  # Stop ends these kinds of job too
+LONG_JOBS = ("explore.", "compare.", "long.", "open")  # Stop ends these kinds of job too
 _FULL_SPEED_FRAME_SECONDS = 0.1  # drawing less often leaves the cores to the chains
 
 

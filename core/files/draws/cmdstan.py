@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import math
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +16,7 @@ from fastnumbers import try_array
 from core.cancel import checkpoint
 from core.data.cells import quoted
 from core.data.rows import check_size
-from core.data.text import opened, read_text
+from core.data.text import opened, read_bytes
 from core.errors import InputError
 from core.files.draws.combine import STAN_STATS, sound_stats
 from core.fit import Array, Chain, Fit, Quantity
@@ -39,17 +42,30 @@ def has_ended(path: Path | str) -> bool:
 
 
 def read_cmdstan(path: Path) -> Fit:
-    text, output = read_text(path), Output(path.name)
-    rows = text.count("\n") - text.count("\n#") - text.count("\n\n") - 2
-    for start in range(0, len(text), _STRETCH):
-        checkpoint()
+    raw, output = read_bytes(path), Output(path.name)
+    rows = sum(map(_count_rows, _stretches(raw))) - 1
+    for text in _stretches(raw):
         check_size(rows, len(output.names), path.name)
-        output.feed(text[start : start + _STRETCH])
+        output.feed(text)
     chain = output.chain()
     notes = []
     if not output.is_complete:
         notes.append(f"{path.name} is unfinished: it has {len(chain.draws):,} draws so far.")
     return Fit(ENGINE, output.quantities, (chain,), settings=output.settings, notes=tuple(notes))
+
+
+def _stretches(raw: bytes) -> Iterator[str]:
+    """Of whole lines. Decoding a large file at once would hold the GIL, and so the window."""
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Only the comments can hold more than ASCII.
+    text = io.TextIOWrapper(io.BytesIO(raw), "utf-16" if is_wide else "utf-8-sig", "replace")
+    while stretch := text.read(_STRETCH) + text.readline():
+        checkpoint()
+        yield stretch
+
+
+def _count_rows(lines: str) -> int:
+    return lines.count("\n") - len(re.findall("\n(?=[#\n])", "\n" + lines))
 
 
 class Output:

@@ -191,6 +191,7 @@ class Writer(ABC):
         return self.code(node, place)
 
     def code(self, node: Expression, place: Place) -> Code:
+        checkpoint()
         if isinstance(node, syntax.Number):
             return self.number(node.value)
         if self.is_data(node) and not self._is_arithmetic(node, place):

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ _MOST_COMPRESSION = 200  # arrays are stored as they are; this leaves room for a
 
 def write(path: Path | str, description: Mapping[str, Any]) -> None:
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
-    plain = {"format": FORMAT, "written_by": __version__} | _pack(description, arrays)
-    text = json.dumps(plain, allow_nan=False).encode()
+    plain = _pack({"format": FORMAT, "written_by": __version__, **description}, arrays)
+    text = json.dumps(plain, allow_nan=False, default=_between_records).encode()
     # What could not be opened again must not replace what can.
     _check_size(len(text), sum(array.nbytes + 128 for _, array in arrays.values()), str(path))
     with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -87,7 +88,7 @@ def _read(archive: zipfile.ZipFile, file_size: int, place: str) -> dict[str, Any
     if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
         raise Damaged("it is compressed by an unknown method")
     with archive.open(_DESCRIPTION) as member:
-        plain = expect(json.loads(member.read(text_size + 1)), dict)
+        plain = expect(json.loads(member.read(text_size + 1), object_hook=_between_records), dict)
     if expect(plain["format"], int) > FORMAT:
         raise Refusal(
             f"The project has format {plain['format']}, from a newer Chainwatch than this one, "
@@ -111,6 +112,12 @@ def _check_size(text_bytes: int, array_bytes: int, place: str) -> None:
             )
 
 
+def _between_records(record: Any) -> dict[str, Any]:
+    """Unless it calls back into Python, `json` holds the GIL, and so the window, to its end."""
+    checkpoint()
+    return dict(record.items())
+
+
 def _pack(value: Any, arrays: dict[int, tuple[str, NDArray[Any]]]) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
@@ -123,7 +130,9 @@ def _pack(value: Any, arrays: dict[int, tuple[str, NDArray[Any]]]) -> Any:
     if isinstance(value, list | tuple):
         return [_pack(item, arrays) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        return {"$" * key.startswith("$") + key: _pack(item, arrays) for key, item in value.items()}
+        checkpoint()
+        record = {"$" * key.startswith("$") + key: _pack(v, arrays) for key, v in value.items()}
+        return MappingProxyType(record)  # no dict, so that `json` calls `_between_records`
     raise TypeError(f"A project cannot hold this {type(value).__name__}.")
 
 

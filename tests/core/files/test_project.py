@@ -286,11 +286,11 @@ import sys
 from core.data import Table
 from core.files.project import Project, archive, save_project
 
-def wait():
+def wait(values):
     print("part-way", flush=True)
     sys.stdin.read()
 
-archive.checkpoint = wait
+archive._stretches = wait
 save_project(sys.argv[1], Project("new " * 99_999, Table.of({"x": [1]})))
 """
 

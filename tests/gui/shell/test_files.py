@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 import main
 from core.files.draws import read_draws, write_draws
 from core.files.project import open_project
+from gui.frame import opening
 from gui.frame.preferences import recent_files
 from gui.plots.export_dialog import ExportDialog
 from gui.window import MainWindow
@@ -284,3 +286,16 @@ def test_closing_waits_for_a_plot_that_is_being_saved(qtbot, fitted, answers, tm
         assert not fitted.isVisible()
         with Image.open(path) as picture:
             picture.load()
+
+
+def test_stop_ends_the_reading_of_a_file(qtbot, window, press, tmp_path, monkeypatch):
+    document, release, read = window.document, threading.Event(), opening._read
+    monkeypatch.setattr(opening, "_read", lambda *given: release.wait(120) and read(*given))
+    (path := tmp_path / "slow.csv").write_text("x\n1\n2\n")
+    table = document.table
+    window.files.open([path])
+    qtbot.waitUntil(window.run_bar.button("stop").isEnabled)
+    press("stop")
+    release.set()
+    qtbot.waitUntil(lambda: document.jobs.idle, timeout=120_000)
+    assert document.table is table and not window.notices.message.isVisible()
