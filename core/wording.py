@@ -54,6 +54,11 @@ def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def decimal_places(size: float, figures: int) -> int:
+    """Those that show so many figures of a positive number. As for `round`, -2 means hundreds."""
+    return figures - 1 - math.floor(math.log10(size))
+
+
 def percent(prob: float) -> str:
     """With all its digits, as the width of an interval needs."""
     return f"{100 * prob:g}%"

@@ -12,6 +12,7 @@ from core.analysis.priors import PriorLine, prior_line
 from core.distributions import LKJ, Distribution, Ordered, Standard
 from core.fit import Fit
 from core.graph import variables
+from core.wording import decimal_places
 
 
 def suggested_priors(fit: Fit, parameter: str) -> list[str]:
@@ -73,7 +74,7 @@ def _place(fit: Fit, line: PriorLine, distribution: Distribution) -> tuple[float
         below, centre, above = np.quantile(draws, [0.1587, 0.5, 0.8413])
         if above > below:
             scale = float(above - below) / 2
-            return round(float(centre), 1 - math.floor(math.log10(scale))) + 0.0, scale
+            return round(float(centre), decimal_places(scale, 2)) + 0.0, scale
     estimate = result_of(fit, line.first_result)
     return 0.0, abs(estimate.mean) + 2 * estimate.sd or 1.0
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from core.analysis.ask import result_of
 from core.fit import Fit, Quantity
 from core.language import syntax
 from core.language.tokens import spell_label, spell_name
 from core.limits import ASKED_AT_ONCE
 from core.model import Model
+from core.wording import decimal_places
 
 
 def written(quantity: Quantity) -> str:
@@ -36,7 +35,7 @@ def suggestions(fit: Fit) -> list[str]:
         elif chosen.low == 0 and chosen.high == 1:
             threshold = 0.5
         elif estimate.sd > 0:
-            threshold = round(estimate.median, -int(np.floor(np.log10(estimate.sd))))
+            threshold = round(estimate.median, decimal_places(estimate.sd, 1))
         else:
             threshold = estimate.median
         sign = "<" if estimate.median < threshold else ">"

@@ -20,7 +20,7 @@ from core.language.new_data import groups
 from core.language.places import categories, label_number
 from core.model import Model
 from core.names import folded
-from core.wording import listed, nearest, number_text
+from core.wording import decimal_places, listed, nearest, number_text
 
 NEW_LEVEL = "(a new one)"
 _FEW = 6  # a column with no more values than this is offered as a choice
@@ -79,7 +79,7 @@ def _field(column: Column, is_group: bool, is_pooled: bool) -> Field:
         return Field(column.name, typical, tuple(labels), True, is_group, varies)
     middle = np.quantile(values, 0.5, method="lower")
     if len(distinct) > _FEW:
-        middle = round(middle, 1 - math.floor(math.log10(values.std())))
+        middle = round(middle, decimal_places(values.std(), 2))
     choices = tuple(map(number_text, distinct)) if varies and len(distinct) <= _FEW else ()
     return Field(column.name, number_text(middle), choices, varies=varies)
 

@@ -14,6 +14,7 @@ from core.fit import Array, Fit, Quantity
 from core.model import Model
 from core.plots.diagnostics.priors import MarginalPrior, prior_of
 from core.plots.figure import Range
+from core.wording import decimal_places
 
 Curve = tuple[Array, Array]
 _POINTS, _LEVEL_POINTS = 200, 64
@@ -124,7 +125,7 @@ class _Posterior:
     def summary(self) -> str:
         if not 1e-6 < self.sd < 1e9:
             return f"{self.mean:.4g} ± {self.sd:.2g}"
-        places = max(0, 1 - math.floor(math.log10(self.sd)))
+        places = max(0, decimal_places(self.sd, 2))
         return f"{self.mean:z,.{places}f} ± {self.sd:,.{places}f}".replace("-", "−")
 
     def masses(self, x: Array) -> Curve:

@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.language import parse_expression
 from core.language.syntax import Number
 from core.language.tokens import tokenize
-from core.wording import number_text
+from core.wording import decimal_places, number_text
 
 Ladder = tuple[float, ...]
 _DECADE = (*range(10, 30), *range(30, 60, 2), *range(60, 100, 5))
@@ -40,7 +40,7 @@ def tidy_text(value: float, digits: int = 2) -> str:
 
 def tidy_centre(value: float, spread: float) -> float:
     """`value` with only the digits that matter beside `spread`."""
-    return float(round(value, -math.floor(math.log10(spread / 3)))) + 0.0
+    return float(round(value, decimal_places(spread / 3, 1))) + 0.0
 
 
 def round_up(value: float) -> float:

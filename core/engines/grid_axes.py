@@ -11,7 +11,7 @@ from core.engines.survey import Extent
 from core.errors import InputError
 from core.fit import Array, Quantity
 from core.settings import GridRange, Settings
-from core.wording import listed
+from core.wording import decimal_places, listed
 
 _POINTS = {1: 2_000, 2: 300, 3: 64, 4: 30}  # along each axis, by the number of continuous ones
 _USUAL_SIZE = 2_000_000  # beside counts, continuous parameters get fewer points to stay under this
@@ -85,7 +85,7 @@ def even_range(quantity: Quantity, extent: Extent) -> tuple[float, float]:
 
 def rounded_range(quantity: Quantity, low: float, high: float) -> tuple[float, float]:
     width = max(high - low, 1e-12 * abs(low), 1e-300)
-    digits = 1 - math.floor(math.log10(width / 2))
+    digits = decimal_places(width / 2, 2)
     unit = 10.0**-digits
     return (
         quantity.low

@@ -18,6 +18,7 @@ from core.errors import InputError, Refusal
 from core.fit import Fit
 from core.names import Spellings
 from core.plots.figure import Figure
+from core.plots.listing import listing_order
 from core.plots.request import PlotRequest
 from core.wording import did_you_mean
 
@@ -267,10 +268,8 @@ def plot_kind(name: str) -> PlotKind:
 
 
 def default_names(fit: Fit, most: int) -> list[str]:
-    """Up to `most`, in the fit's order: lone parameters, then groups, then definitions."""
-    rank = [(not each.is_parameter, bool(each.labels)) for each in fit.quantities]
-    chosen = sorted(range(len(rank)), key=rank.__getitem__)[:most]
-    return [fit.names[column] for column in sorted(chosen)]
+    """The first `most` that would be listed, in the fit's order."""
+    return [fit.names[column] for column in sorted(listing_order(fit)[:most])]
 
 
 def find_names(fit: Fit, wanted: Sequence[str]) -> list[str]:

@@ -24,15 +24,9 @@ class Group:
 def list_groups(
     fit: Fit, text: str = "", worst_by: tuple[Summary, Verdict] | None = None
 ) -> list[Group]:
-    """Those whose names hold `text`, or any of its parts between commas, whatever the case.
-
-    Lone parameters come first, then groups, then definitions, unless the worst are asked for.
-    """
+    """Those whose names hold `text`, or any of its parts between commas, whatever the case."""
     quantities = list(fit.quantities)
-    kinds = [(not each.is_parameter, bool(each.labels)) for each in quantities]
-    order = sorted(range(len(kinds)), key=kinds.__getitem__)
-    if worst_by is not None:
-        order = _worst_first(*worst_by)
+    order = listing_order(fit) if worst_by is None else _worst_first(*worst_by)
     recorded = any("lp" in chain.stats or "lp" in chain.warmup_stats for chain in fit.chains)
     if fit.is_markov and recorded and LOG_DENSITY.name not in fit.columns:
         order.append(len(quantities))
@@ -51,6 +45,12 @@ def list_groups(
             if quantity.labels:
                 group.labels.append(", ".join(quantity.labels))
     return list(groups.values())
+
+
+def listing_order(fit: Fit) -> list[int]:
+    """The columns of lone parameters, then of groups, then of definitions."""
+    kinds = [(not each.is_parameter, bool(each.labels)) for each in fit.quantities]
+    return sorted(range(len(kinds)), key=kinds.__getitem__)
 
 
 def _worst_first(summary: Summary, verdict: Verdict) -> list[int]:

@@ -27,7 +27,7 @@ from core.plots.analysis.exhibit import (
     summary_header,
 )
 from core.plots.figure import Axis, Band, Bars, Figure, Mark, Numbers, Panel, Rule, Text
-from core.wording import percent
+from core.wording import decimal_places, percent
 
 Shading = Literal["percentile", "highest", "between"]
 PANEL = "answer"
@@ -256,4 +256,4 @@ def snapped(found: Answer, value: float) -> float:
         places = estimate.masses[0]
         return float(places[np.argmin(np.abs(places - value))])
     value = min(max(value, estimate.low), estimate.high)
-    return round(value, 2 - math.floor(math.log10((stop - start) / 1.5))) + 0.0
+    return round(value, decimal_places((stop - start) / 1.5, 3)) + 0.0

@@ -43,7 +43,8 @@ def build(request: PlotRequest) -> Figure:
 def parameters_among(fit: Fit, names: Sequence[str]) -> list[str]:
     """Or the first parameter, if none of the names is one."""
     fitted = [q.name for q in fit.quantities if q.is_parameter and q.name in fit.marginals]
-    return [name for name in names if name in set(fitted)] or fitted[:1]
+    known = set(fitted)
+    return [name for name in names if name in known] or fitted[:1]
 
 
 def bayes_panels(fit: Fit, name: str, stems: bool | None = None) -> list[Panel]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +22,7 @@ from core.plots.figure import (
     Points,
     Range,
 )
-from core.wording import percent, time_text
+from core.wording import decimal_places, percent, time_text
 
 _DASHES: dict[str, Dash] = {"grid": "dashed", "metropolis": "dotted"}
 _FURTHEST = 5  # widths of the reference
@@ -77,7 +76,7 @@ def _span(comparison: Comparison, name: str) -> Range:
 def _table(comparison: Comparison, name: str) -> Numbers:
     best = comparison.reference
     scale = best.summary.figures(name)["sd"]
-    places = max(0, 2 - math.floor(math.log10(scale))) if scale and scale > 0 else 3
+    places = max(0, decimal_places(scale, 3)) if scale and scale > 0 else 3
     rows = []
     for entry in comparison.entries:
         figures, rate = entry.summary.figures(name), entry.ess_a_second(name)

@@ -23,7 +23,7 @@ from core.plots.engines.heatmap import heat_panel
 from core.plots.figure import Axis, Bars, Figure, Line, Mark, Panel, Points, Text
 from core.running import fit_model
 from core.settings import GridRange, Settings
-from core.wording import power, time_text
+from core.wording import decimal_places, power, time_text
 
 _COSTED = 8  # parameters
 _BINS = 50
@@ -72,13 +72,14 @@ def _caption(fit: Fit, best: Fit, name: str) -> str:
     mean, sd = (
         (truth.mean, truth.sd) if truth else (best.pooled(name).mean(), best.pooled(name).std())
     )
-    places = max(0, 3 - math.floor(math.log10(sd or 1)))
-    return (
+    places = max(0, decimal_places(sd or 1, 4))
+    caption = (
         f"With {np.size(fit.details['masses']):,} points, the mean of {name} is "
         f"{marginal.mean:z.{places}f} and its sd is {marginal.sd:.{places}f}."
-        + f" {title_of(best)}: {mean:z.{places}f} and {sd:.{places}f}."
-        * bool(fit.settings.grid)
     )
+    if fit.settings.grid:  # a grid of counts alone is its own reference
+        caption += f" {title_of(best)}: {mean:z.{places}f} and {sd:.{places}f}."
+    return caption
 
 
 def _draws(fit: Fit, best: Fit, name: str) -> list[Panel]:
