@@ -23,8 +23,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
+from core.cores import available_cores
 from core.data import delimited, numbers
-from core.data.cells import MISSING_ANYWHERE, TRUTH, Cells, PartlyRead, clean
+from core.data.cells import MISSING_ANYWHERE, PIECE, TRUTH, Cells, PartlyRead, clean
 from core.data.interpret import interpret_column
 from core.data.reading import Mark, Reading
 from core.data.rows import Row, is_comment
@@ -36,7 +37,7 @@ _NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?") for 
 _FEW_WORDS = 10_000
 _BYTES_AT_A_TIME, _READS_A_TASK = 500_000, 16
 _STRETCH = 6_000_000  # bytes that pandas parses in one call
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(available_cores(), 4)
 
 
 def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
@@ -213,7 +214,9 @@ def _is_numeric(word: str) -> bool:
 
 def _from_words(words: list[str], codes: NDArray[np.integer], reading: Reading) -> Cells:
     """Where there are no numbers to weigh against words, each distinct word is read just once."""
-    cells = "\0".join(np.array(words, dtype=object)[codes].tolist())
+    spelt = np.array(words, dtype=object)
+    parts = np.array_split(codes, 1 + len(codes) // PIECE)  # one join would hold the GIL for long
+    cells = "\0".join(["\0".join(spelt[part].tolist()) for part in parts])
     if len(words) > _FEW_WORDS or any(_is_numeric(clean(word)) for word in words):
         return cells
     distinct = interpret_column("", "\0".join(words), reading, Layout(), set())

@@ -27,6 +27,7 @@ from core.model import Model
 from core.settings import Settings
 
 _RECORDED_AT_ONCE = 50  # iterations; a recorded one costs a call from Python
+_OVERHEAD_NANOSECONDS = 100  # the sampler's own, for each evaluation of the density
 _FIXED_NANOSECONDS = 5e5  # several times what a stretch costs each chain before it moves
 _MANY_PARAMETERS = 100  # named ones; so wide a regression is factorised in long calls
 _MOVES_KEPT = 200  # for each chain
@@ -56,7 +57,7 @@ class ChainRun(ABC):
         self.key = uuid4().hex
         self._quantities = model.quantities
         self._moves: deque[Move] = deque(maxlen=_MOVES_KEPT * settings.chains)
-        self._pace = 1e-9 * (self.target.compiled.cost + 100) * min(self.most_gradients, 8)
+        self._pace = 1e-9 * self._step_nanoseconds * min(self.most_gradients, 8)
         self.prepare_seconds = model.build_seconds + time.perf_counter() - began
         self.sample_seconds = 0.0
 
@@ -88,6 +89,10 @@ class ChainRun(ABC):
 
     def _review(self) -> None:  # noqa: B027
         """A chance to look at the draws so far, and to begin again."""
+
+    @property
+    def _step_nanoseconds(self) -> float:
+        return self.target.compiled.cost + _OVERHEAD_NANOSECONDS
 
     @property
     def warmup(self) -> int:
@@ -176,7 +181,7 @@ class ChainRun(ABC):
     def _fewest(self) -> float:
         """Iterations worth a stretch, or its fixed cost would make every later one as short."""
         steps = self.most_gradients * (1 if self._in_warmup() else self.settings.thin)
-        return max(_FIXED_NANOSECONDS / ((self.target.compiled.cost + 100) * min(steps, 64)), 1)
+        return max(_FIXED_NANOSECONDS / (self._step_nanoseconds * min(steps, 64)), 1)
 
     def _seconds_for(self, count: int) -> float:
         thin = 1 if self._in_warmup() else self.settings.thin

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -10,16 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from core.cancel import checkpoint
+from core.cores import available_cores
 
 T = TypeVar("T")
 _BRIEF = 0.02  # seconds for which a kernel may go unwatched
 _WORTH_A_THREAD = 0.002
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class Crew:

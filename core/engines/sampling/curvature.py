@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.engines.sampling.metric import Metric
@@ -12,6 +13,7 @@ from core.fit import Array
 _NUDGE = 1e-3  # of a coordinate's own spread
 _FEW_LEVELS = 20  # a vector this short is always probed element by element
 _MOST_PROBES = 600
+_MOST_NUMBERS = 4_000_000  # in the probes; past this, further scalars are nudged together
 _MOST_PATTERNS = 100
 _BATCH_NANOSECONDS = 3e7
 _BATCH_NUMBERS = 10_000  # larger arrays come fresh from the system, which is slow
@@ -44,15 +46,18 @@ class Probe:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._together: list[slice] = []
+        self._together: list[NDArray[np.intp]] = []
         single = np.ones(target.size, bool)
         if not affords_dense(target):
             for block in sorted(target.blocks, key=lambda b: b.free.start - b.free.stop):
                 levels = block.free.stop - block.free.start
                 if levels > _FEW_LEVELS or (levels > 1 and single.sum() > _MOST_PROBES):
-                    self._together.append(block.free)
+                    self._together.append(np.arange(block.free.start, block.free.stop))
                     single[block.free] = False
-        self._single = np.flatnonzero(single)
+        most = max(_MOST_PROBES, _MOST_NUMBERS // target.size)
+        self._single, rest = np.split(np.flatnonzero(single), [most])
+        if len(rest):
+            self._together.append(rest)
 
     def metric(self, point: Array, scales: Array, jitter: Array) -> Metric:
         """`scales` is a guess at each coordinate's spread given the others."""
@@ -61,7 +66,7 @@ class Probe:
         axes[np.arange(len(single)), single] = 1
         for row, block in enumerate(self._together, len(single)):
             # Signs that alternate, so that what two vectors share does not add up.
-            axes[row, block] = np.resize([1, -1, -1, 1], block.stop - block.start)
+            axes[row, block] = np.resize([1, -1, -1, 1], len(block))
         for _ in range(4):
             rows = self._bends(point, axes, scales, jitter)
             diagonal = np.where(axes != 0, rows * axes, 0).sum(axis=0)

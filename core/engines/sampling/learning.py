@@ -24,6 +24,10 @@ def _centred(rows: Array) -> Array:
     return result
 
 
+def _whitened(metric: Metric, draws: Array, slopes: Array) -> tuple[Array, Array]:
+    return metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
+
+
 def _from_whitened(metric: Metric, root: Array, cost: float) -> Metric:
     """The metric whose precision, in the old one's coordinates, is root @ root.T."""
     factor = metric.whiten(np.eye(len(root))) @ root
@@ -43,7 +47,7 @@ def from_slopes(
     the largest change of scale, and the largest product of the two spreads beyond what chance
     explains, which is 1 for a Gaussian.
     """
-    white, pulls = metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
+    white, pulls = _whitened(metric, draws, slopes)
     count, size = white.shape
     spreads, strengths = (
         np.sqrt((_TRUST + (a**2).sum(axis=0)) / (_TRUST + count)) for a in (white, pulls)
@@ -77,7 +81,7 @@ def matched_step(metric: Metric, draws: Array, slopes: Array) -> float:
     For a Normal each slope is a multiple of its coordinate. Where one is far from that, three long
     steps seldom reach its tail. The plain leapfrog does, but crawls among many coordinates.
     """
-    white, pulls = metric.whiten(_centred(draws)), metric.whiten_slopes(_centred(slopes))
+    white, pulls = _whitened(metric, draws, slopes)
     explained = (white * pulls).sum(axis=0) ** 2 / ((white**2).sum(axis=0) * (pulls**2).sum(axis=0))
     size = len(explained)
     if 1 - explained.min() < 0.16 + min(size, 100) / 1000:

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from core.diagnostics.summary import summarise
-from core.engines.sampling import METROPOLIS, NUTS, learning, noncentred_groups
+from core.engines.sampling import METROPOLIS, NUTS, curvature, learning, noncentred_groups
 from core.errors import InputError, Refusal
 from tests.core.sampling.runs import GLOBE, SCHOOLS, assert_moments, model_of, sampled
 
@@ -206,3 +206,13 @@ def test_levels_for_each_row_around_a_line_are_measured_too():
         y=rng.poisson(np.exp(rng.normal(5 + x / 2, 1))),
     )
     assert noncentred_groups(model) == set()
+
+
+def test_scalars_too_many_to_probe_singly_still_get_the_right_posterior(monkeypatch):
+    monkeypatch.setattr(curvature, "_MOST_PROBES", 10)
+    monkeypatch.setattr(curvature, "_MOST_NUMBERS", 10)
+    names = ", ".join(f"b{number}" for number in range(50))
+    fit = sampled(NUTS, f"c({names}) ~ Normal(0, 1); y = [3, 4]; y ~ Normal(b0 + b49, 1)")
+    for name in ("b0", "b49"):
+        assert_moments(fit, name, 1.4, 0.6**0.5)
+    assert_moments(fit, "b30", 0, 1)
