@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import threading
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -11,6 +12,7 @@ _INTERVAL_MS = 100
 _YOUNG_OBJECTS = 5_000
 _YOUNG_ROUNDS, _MIDDLE_ROUNDS = 2, 30  # before the next generation is searched too
 _MODULES_OF_A_LIBRARY = 10
+_PATIENCE = 10  # a full search of a huge model's graph would hold up Stop, so it waits for a lull
 
 
 class GarbageCollector(QObject):
@@ -31,7 +33,7 @@ class GarbageCollector(QObject):
             # freed when nothing refers to them, but are never searched for cycles.
             self._modules = len(sys.modules)
             gc.freeze()
-        elif old > _MIDDLE_ROUNDS:
+        elif old > _MIDDLE_ROUNDS * (1 if threading.active_count() == 1 else _PATIENCE):
             gc.collect()
         elif middle > _YOUNG_ROUNDS:
             gc.collect(1)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import count
 from operator import attrgetter
 from typing import Any
 from weakref import ref
@@ -13,9 +14,12 @@ from weakref import ref
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from core.cancel import checkpoint
+
 Interval = tuple[float, float]
 ANYWHERE: Interval = (-math.inf, math.inf)
 _BOUNDS_DEPTH = 16  # how far down an expression `bounds` looks
+_NODES_A_CHECKPOINT = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +140,7 @@ class Node:
 
 # Not a WeakValueDictionary, whose methods are in Python and took a third of making a node.
 _interned: dict[tuple[Any, ...], ref[Node]] = {}
+_made = count(1)
 
 
 def intern(op: Op, args: tuple[Node, ...], dim: Dim | None) -> Node:
@@ -144,6 +149,8 @@ def intern(op: Op, args: tuple[Node, ...], dim: Dim | None) -> Node:
     known = _interned.get(key)
     node = known() if known else None
     if node is None:
+        if not next(_made) % _NODES_A_CHECKPOINT:
+            checkpoint()
         node = Node(op, args, dim)
         _interned[key] = ref(node, partial(_interned.pop, key))
     return node
@@ -189,6 +196,7 @@ def variable(name: str, dim: Dim | None = None, within: Interval = ANYWHERE) -> 
 
 def walk(roots: Iterable[Node], stop: Callable[[Node], bool] | None = None) -> list[Node]:
     """Every node once, each after its arguments, without looking beneath those that `stop`."""
+    checkpoint()
     order: list[Node] = []
     seen: set[Node] = set()
     for root in roots:
@@ -231,6 +239,7 @@ def compute(roots: Sequence[Node], values: Mapping[Node, Any]) -> list[NDArray[A
             elif node.op.numpy is None:
                 raise KeyError(f"no value for {node!r}")
             else:
+                checkpoint()
                 args = [known[arg] for arg in node.args]
                 # An operation that changes Dim needs to know the one that it is making.
                 reshapes = node.op.llvm is None

@@ -137,6 +137,8 @@ class Walker:
         point = array(record["point"], target.compiled.input_size)
         walker = cls(target, rng, point, metric, int(record["team"]), figures)
         walker.stepper = array(record["stepper"], layout.TARGET + 1)
+        if not (np.abs(walker.stepper[[layout.LOG_STEP, layout.AVERAGE]]) < 700).all():
+            raise ValueError("the saved step is no number")
         walker.matched = min(max(0.0, float(record.get("matched", 0))), 1.5)
         walker.visited = Log(array(record["visited"], len(record["visited"]), size))
         walker.warmup, walker.kept = (

@@ -57,7 +57,8 @@ _BY_ENGINE = {"grid": _check_grid, "quap": _check_quap}
 def _check_masses(marginal: Masses) -> None:
     _check_shares(floats(marginal.masses, None))
     for places in (marginal.points, marginal.edges):
-        _require(places is None or (floats(places, None)[1:] >= places[:-1]).all())
+        if places is not None:
+            _require(np.isfinite(floats(places, None)).all() and (places[1:] >= places[:-1]).all())
     if marginal.moments is not None:
         floats(marginal.moments, 2)
 

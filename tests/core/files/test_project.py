@@ -242,6 +242,18 @@ def test_draws_outlive_details_of_the_wrong_shape(project, tmp_path, engine, det
     assert_array_equal(back.matrix(), fit.matrix())
 
 
+@pytest.mark.parametrize("part", ["points", "edges"])
+def test_draws_outlive_a_grid_that_lies_at_infinity(project, tmp_path, part):
+    fit = fit_model(project.fit.model, Settings("grid", draws=9, seed=1, grid_points=5))
+    far = {
+        name: replace(masses, **{part: getattr(masses, part) + np.inf})
+        for name, masses in fit.marginals.items()
+    }
+    back = reopened(Project(fit=replace(fit, marginals=far)), tmp_path).fit
+    assert not back.marginals and "no longer" in back.notes[-1]
+    assert_array_equal(back.matrix(), fit.matrix())
+
+
 def test_a_count_of_divergences_that_is_none_is_left_out(project, tmp_path):
     chain = replace(project.fit.chains[0], stats={"diverging": np.full(5, np.inf)})
     back = reopened(Project(fit=replace(project.fit, chains=(chain,))), tmp_path).fit

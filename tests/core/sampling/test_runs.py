@@ -71,6 +71,8 @@ def test_a_cancelled_stretch_is_taken_back():
         lambda walker: {**walker, "point": walker["point"] + 1},
         lambda walker: {**walker, "metric": {**walker["metric"], "outer": np.ones(2)}},
         lambda walker: {**walker, "generator": {"state": "x"}},
+        lambda walker: {**walker, "stepper": np.full(6, 1e6)},
+        lambda walker: {**walker, "stepper": np.full(6, np.nan)},
         lambda walker: {key: value for key, value in walker.items() if key != "metric"},
     ],
 )
