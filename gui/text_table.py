@@ -20,7 +20,8 @@ from gui.widgets import plain_tooltip
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 20
 _NARROWEST_NAMES = 96
-_WIDEST, _MOST_PADDING = 280, 150  # of a column; figures further apart are hard to read across
+_WIDEST = 280
+_MEASURE, _MOST_PADDING = 1_100, 150  # figures spread wider are hard to read across
 _WINDOW_A_ROW = 130  # pixels of the window's height for each row of a ShortTable
 _SELECTED = QStyle.StateFlag.State_Selected
 _FIGURES = alignment(1).value | Qt.TextFlag.TextSingleLine.value
@@ -192,8 +193,9 @@ class TextTable(QTableView):
     def _share_width(self) -> None:
         """Long names give way to the figures."""
         spare = self.viewport().width() - sum(self._needed)
+        most = max(_MEASURE - sum(self._needed), _MOST_PADDING * len(self._needed))
         for column, needed in enumerate(self._needed):
-            width = needed + min(max(spare, 0) // len(self._needed), _MOST_PADDING)
+            width = needed + min(max(spare, 0), most) // len(self._needed)
             if column == 0 and spare < 0:
                 width = max(needed + spare, min(needed, _NARROWEST_NAMES))
             self.setColumnWidth(column, width)

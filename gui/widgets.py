@@ -27,6 +27,7 @@ from gui.theme import THEME_FOLDER, colour
 Look = Literal["body", "muted", "heading", "title", "small", "tag"]
 Level = Literal["info", "good", "caution", "bad"]
 _Button = TypeVar("_Button", bound=QAbstractButton)
+NO_LIMIT = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
 _FONT_SCALE = {"title": 1.35, "heading": 1.05, "small": 0.92}
 _ROOMY, _MOST_GROWTH = (110, 60), 1.3  # a window, in lines of text, that needs no growth
 

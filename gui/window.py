@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QMargins, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -28,6 +28,7 @@ from gui.frame.status_line import StatusLine
 from gui.frame.tabs import Tabs
 
 if TYPE_CHECKING:
+    from gui.builder.tab import ModelTab
     from gui.frame.manual import Manual
 
 _CLOSING_SECONDS = 0.1  # for workers to notice; the process ends without those that do not
@@ -180,7 +181,9 @@ class MainWindow(QMainWindow):
 
     def _show_failure(self, error: InputError) -> None:
         if error is self.document.error or error.span is not None:
-            self.tabs.show_tab("model")
+            model_tab = cast("ModelTab", self.tab("model"))
+            if error.span is not None:
+                model_tab.text.go_to(min(error.span.start, len(self.document.text)))
             self.notices.post(
                 f"The model cannot run yet{', at' if error.span else '.'} {error}", "bad"
             )

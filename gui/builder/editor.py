@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
+    QFontMetrics,
     QHelpEvent,
     QKeyEvent,
     QPainter,
@@ -28,6 +29,7 @@ from gui.theme import colour, mono_font
 from gui.widgets import Level, growth, plain_tooltip
 
 _LEAST_REMARK_WIDTH = 90
+_RESTYLED = (QEvent.Type.FontChange, QEvent.Type.StyleChange)
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ class Editor(QPlainTextEdit):
         return {mark.place.blockNumber(): mark for mark in reversed(self._marks)}
 
     def gutter_width(self) -> int:
-        return 14 + self.fontMetrics().horizontalAdvance("9" * max(2, len(str(self.blockCount()))))
+        digits = "9" * max(2, len(str(self.blockCount())))
+        return 14 + QFontMetrics(self.document().defaultFont()).horizontalAdvance(digits)
 
     def paint_gutter(self, painter: QPainter) -> None:
         marks, width = self._marks_by_line(), self.gutter_width() - 7
@@ -188,12 +191,15 @@ class Editor(QPlainTextEdit):
             self.ensureCursorVisible()
 
     def _grow(self) -> None:
-        if growth(self) != self._scale:
-            self._scale, font = growth(self), mono_font()
-            font.setPointSizeF(font.pointSizeF() * self._scale)
-            self.setFont(font)
+        """The text's font and not the widget's, which a new theme would put back."""
+        scale, font = growth(self), mono_font()
+        font.setPointSizeF(font.pointSizeF() * scale)
+        if font.pointSizeF() != self.document().defaultFont().pointSizeF():
             self.document().setDefaultFont(font)
-            self._highlighter.restyle(self._scale)
+            self._place_gutter()
+        if scale != self._scale:
+            self._scale = scale
+            self._highlighter.restyle(scale)
 
     def showEvent(self, event: QShowEvent) -> None:
         """Qt does not wrap the lines again for a scroll bar that came while they were hidden."""
@@ -209,6 +215,8 @@ class Editor(QPlainTextEdit):
         elif event.type() == QEvent.Type.PaletteChange and hasattr(self, "_highlighter"):
             self._highlighter.restyle(self._scale)
             self._decorate()
+        elif event.type() in _RESTYLED and hasattr(self, "_highlighter"):
+            self._grow()
         return handled
 
     def _follow_view(self, area: QRect, _scrolled: int) -> None:
@@ -231,7 +239,7 @@ class _Gutter(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            font = self._editor.font()
+            font = self._editor.document().defaultFont()
             font.setPointSizeF(font.pointSizeF() - 1.5)
             painter.setFont(font)
             self._editor.paint_gutter(painter)

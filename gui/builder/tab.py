@@ -10,9 +10,7 @@ from gui.builder.variables import Variables
 from gui.builder.views import Views
 from gui.data import DataPanel
 from gui.document import Document
-from gui.widgets import Card
-
-_NO_LIMIT = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
+from gui.widgets import NO_LIMIT, Card
 
 
 class ModelTab(QWidget):
@@ -64,7 +62,7 @@ class ModelTab(QWidget):
         if has_table != self._has_table:
             self._has_table = has_table
             # A limit, not a size, since the sizes of the last session may have been for a table.
-            tallest = _NO_LIMIT if has_table else self.data.sizeHint().height() + 18
+            tallest = NO_LIMIT if has_table else self.data.sizeHint().height() + 18
             self._sheet.setMaximumHeight(tallest)
             self._inputs.setSizes([6450, 3550])
 

@@ -13,9 +13,9 @@ from gui.diagnostics.selection import SelectionControls
 from gui.diagnostics.tables import TablesPanel
 from gui.diagnostics.views import ViewsPanel
 from gui.document import Document
-from gui.widgets import Card, label, primary
+from gui.widgets import NO_LIMIT, Card, label, primary
 
-_LEAST_ROWS, _MOST_ROWS = 7, 200
+_LEAST_ROWS = 7
 _INVITATION = (
     "Run the model to watch its chains here, and learn whether to trust them.\n"
     "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF."
@@ -67,7 +67,7 @@ class DiagnosticsTab(QWidget):
         if summary is not None:
             rows = max(len(summary.names) + 1, _LEAST_ROWS)
             rows += _LEAST_ROWS * bool(verdict and verdict.level != "early" and verdict.findings)
-            self.tables.setMaximumHeight(self.tables.height_for(min(rows, _MOST_ROWS)))
+            self.tables.setMaximumHeight(min(self.tables.height_for(rows), NO_LIMIT))
 
     def _choose_page(self) -> None:
         starting = self._document.run_state != "idle"

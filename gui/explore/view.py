@@ -19,7 +19,8 @@ from gui.document import Document
 from gui.explore.controls import Sidebar
 from gui.explore.table import ResultTable
 from gui.plots import FigureView
-from gui.widgets import Card, Message, label, link_button, plain_tooltip
+from gui.plots.layout import useful_height
+from gui.widgets import NO_LIMIT, Card, Message, label, link_button, plain_tooltip
 
 T = TypeVar("T")
 _LONGEST_HEADLINE = 160
@@ -69,6 +70,7 @@ class View(QWidget):
         self.main.addWidget(self.plot, 1)
         self.main.addWidget(self.table)
         self.main.addWidget(self.message)
+        self.main.addStretch()
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(8)
@@ -134,6 +136,7 @@ class View(QWidget):
         self.headline.setText(shortened(exhibit.headline, _LONGEST_HEADLINE))
         self.headline.setToolTip(plain_tooltip(exhibit.headline))
         self.plot.set_figure(exhibit.figure)
+        self.plot.setMaximumHeight(round(min(useful_height(exhibit.figure), NO_LIMIT)))
         self._export.setVisible(bool(exhibit.figure.panels))
         self.table.show_numbers(exhibit.table)
         self.message.show_message(" ".join(filter(None, exhibit.notes)), exhibit.level)
@@ -145,6 +148,7 @@ class View(QWidget):
         self.headline.clear()
         self.headline.setToolTip("")
         self.plot.show_message(text)
+        self.plot.setMaximumHeight(NO_LIMIT)
         self.table.show_numbers(None)
         self.message.clear()
 

@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 from core.cancel import checkpoint
 from core.errors import InputError
 from core.fit import Fit
-from core.pace import Brake
+from core.pace import SLOW_SECONDS_A_MOVE, Brake
 from core.timing import TimeLeft
 from gui.document import Document
 
@@ -120,7 +120,12 @@ class RunControl(QObject):
 
     @property
     def seconds_left(self) -> float | None:
-        return self._time_left.seconds if self._document.run_state == "running" else None
+        if self._document.run_state != "running":
+            return None
+        measured, (done, planned) = self._time_left.seconds, self.progress
+        if self.pace == "slow" and planned:  # what was measured may be of an earlier pace
+            return max(measured or 0.0, (planned - done) * SLOW_SECONDS_A_MOVE)
+        return measured
 
     def run(self, show_diagnostics: bool = True) -> None:
         self._start(show_diagnostics, playing=True)

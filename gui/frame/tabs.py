@@ -43,7 +43,8 @@ class Tabs(QTabWidget):
             self.addTab(page, name.capitalize())
         self.currentChanged.connect(self._build_next)
         document.tab_requested.connect(self.show_tab)
-        document.out_of_date_changed.connect(self._mark_out_of_date)
+        document.out_of_date_changed.connect(self._mark_results)
+        document.assessment_changed.connect(self._mark_results)
         document.plot_requested.connect(self._pass_on_plot)
 
     @property
@@ -74,7 +75,7 @@ class Tabs(QTabWidget):
         if name in _SHOW_RESULTS:
             notice = self.out_of_date_notices[name] = Message()
             layout.addWidget(notice)
-            self._mark_out_of_date()
+            self._mark_results()
         # In its place before it is filled, since Qt restyles all that a widget holds when it moves.
         tab.hide()
         layout.addWidget(tab, 1)
@@ -107,13 +108,20 @@ class Tabs(QTabWidget):
         if name is not None and self._may_build:
             self._building[name].start()
 
-    def _mark_out_of_date(self) -> None:
-        for notice in self.out_of_date_notices.values():
+    def _mark_results(self) -> None:
+        verdict = self._document.verdict
+        for name, notice in self.out_of_date_notices.items():
             if self._document.out_of_date:
                 notice.show_message(
                     "Out of date: the model or the data have changed since this fit.",
                     "caution",
                     ("Run Again", lambda: self._document.request_run(show_diagnostics=False)),
                 )
-            else:
+            elif name == "explore" and verdict is not None and verdict.level == "bad":
+                notice.show_message(
+                    "This fit failed its checks, so the answers here cannot be trusted.",
+                    "bad",
+                    ("See Why", lambda: self.show_tab("diagnostics")),
+                )
+            elif notice.text():
                 notice.clear()

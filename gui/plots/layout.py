@@ -15,11 +15,13 @@ from core.plots.framing import Frame
 from core.plots.scales import Scale, Tick, ticks_for
 from gui.plots.legend import Legend, lay_out_legend
 from gui.plots.look import Look
+from gui.plots.page import is_list
 
 TICK_GAP = 6.0
 SLANT_DEGREES = 40.0
 _LONGEST_SLANTED = 84.0
 _SQUEEZE = 0.85
+_SHORT_LIST, _LOOSEST_LINE = 520.0, 100.0
 _WIDEST_GUTTER = 0.16
 _CAPTION_LINES = 5
 _SLANT_RISE = math.sin(math.radians(SLANT_DEGREES))
@@ -94,7 +96,7 @@ def lay_out(
     caption = [] if look.compact else look.small.wrap(figure.caption, inner - 4, _CAPTION_LINES)
     footer = math.ceil(len(caption) * look.small.height + margin * (0.8 if caption else 0.3))
     if may_grow:
-        room = max(height - header - footer, 0)
+        room = max(min(height, useful_height(figure)) - header - footer, 0)
         height = header + footer + _scrolled_height(figure, room, look)
     gutter = _gutter(figure, (height - header - footer) / max(figure.rows, 1), inner, look)
     columns = _divide(margin + gutter, width - margin / 2, figure.column_weights, figure.columns)
@@ -119,6 +121,14 @@ def lay_out(
     ]
     placed = _place(drafts, rows, levels, columns, gutter, look)
     return Layout(figure, placed, legend, caption, margin, width, height, header, footer)
+
+
+def useful_height(figure: Figure) -> float:
+    """A short list, spread over a tall window, would be a few lines lost in a blank."""
+    if not any(figure.panels) or not is_list(figure):
+        return math.inf
+    lines = sum(len(panel.y.ticks or ()) + 1 for panel in figure.panels[:: figure.columns] if panel)
+    return max(_SHORT_LIST, (lines + 1) * _LOOSEST_LINE)
 
 
 def _scrolled_height(figure: Figure, room: float, look: Look) -> float:

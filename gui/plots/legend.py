@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 
@@ -29,7 +30,7 @@ def lay_out_legend(panels: Iterable[Panel], width: float, look: Look) -> Legend:
     labelled: dict[str, Mark] = {}
     for panel in panels:
         for mark in () if panel.message else panel.marks:
-            if mark.label:
+            if mark.label and not (isinstance(mark, marks.Points) and np.size(mark.x) == 0):
                 labelled.setdefault(mark.label, mark)
     pitch = look.small.height + 3
     entries: list[tuple[float, float, str, Mark | None]] = []

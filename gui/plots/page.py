@@ -40,7 +40,7 @@ class Page:
         )
         least = 190 if figure.rows == 1 else 90
         row = max(figure.row_height, least, min(shapely, max(520 / max(figure.rows, 1), 150)))
-        if _is_list(figure):
+        if is_list(figure):
             row = figure.row_height  # a list of categories gains nothing from more
         surround = 50 + _LINE * (len(figure.caption) * _LETTER // (width * units))
         return width, self.height_cm or (max(figure.rows, 1) * row + surround) / units
@@ -50,13 +50,13 @@ class Page:
         width, height = (cm * self.units_per_cm for cm in self.size_cm(figure))
         share = min(width / (figure.least_width or width), 1)
         if self.height_cm and not self.compact and (figure.rows > 1 or figure.row_height):
-            is_whole = figure.rows == 1 or _is_list(figure)
+            is_whole = figure.rows == 1 or is_list(figure)
             row = 0.8 * figure.row_height if is_whole else min(figure.row_height or 110, 110)
             share = min(share, height / (figure.rows * row + 50))
         return replace(self, font_pt=self.font_pt * share)
 
 
-def _is_list(figure: Figure) -> bool:
+def is_list(figure: Figure) -> bool:
     panels = filter(None, figure.panels)
     return bool(figure.row_height) and all(each.y.ticks and not each.x.ticks for each in panels)
 

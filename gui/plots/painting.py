@@ -77,7 +77,7 @@ def paint_pinned_axis(painter: QPainter, placed: PlacedPanel, foot: float, look:
 def _paint_message(painter: QPainter, box: QRectF, message: str, look: Look) -> None:
     letters = look.small if box.height() < 110 or box.width() < 240 else look.body
     most = max(int(box.height() / letters.height), 1)
-    shown = "\n".join(letters.wrap(message, min(box.width() - 16, 520), most))
+    shown = "\n".join(letters.wrap(message, min(box.width() - 16, 520 * look.weight), most))
     letters.use(painter, look.colour("muted"))
     letters.draw(painter, box.center().x(), box.center().y(), shown, "centre", "middle")
 

@@ -17,7 +17,8 @@ from core.fit import Array
 from gui.plots.look import Look
 
 _JAGGED_INK = 2_500.0  # pixels travelled up and down
-_MOST_DOUBLED_INK = 200_000.0  # device pixels, or about 2 ms of painting
+_SMOOTH_TURNS = 12
+_MOST_INK = 500_000.0  # device pixels to a curve, in all its passes
 _STAMPED_FROM = 48
 _CORNERS = {
     "square": ((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)),
@@ -63,7 +64,7 @@ def hairline(pen: QPen, strength: float) -> QPen:
 
 def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
     """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
-    jagged = len(x) > 48 and _travel(y) > _JAGGED_INK
+    jagged = len(x) > 48 and _travel(y) > _JAGGED_INK and _turns(y) > _SMOOTH_TURNS
     if jagged and look.on_screen:
         _draw_jagged(painter, x, y, pen, look)
         return
@@ -81,17 +82,22 @@ def _travel(y: Array) -> float:
     return float(np.abs(y[1:] - y[:-1]).sum())
 
 
+def _turns(y: Array) -> int:
+    steps = np.diff(y)
+    return int(np.count_nonzero(np.diff(steps[steps != 0] > 0)))
+
+
 def _draw_jagged(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
-    """In hairlines. Where one would look faint, and time allows, two lie side by side."""
-    ratio = painter.deviceTransform().m11()
-    pitch = ratio * abs(x[-1] - x[0]) / len(x)
-    # Strokes that touch lose no ink, and if more opaque would hide the curves under them.
-    wanted = max(min(pitch, ratio * look.weight), 1.0)
-    is_doubled = wanted > 1.25 and _travel(y) * ratio < _MOST_DOUBLED_INK
-    painter.setPen(hairline(pen, 1.0 if is_doubled else wanted) if pen.widthF() else pen)
+    """In hairlines: as many side by side as the pen is wide, if there is room and time."""
+    ratio, travel = painter.deviceTransform().m11(), _travel(y)
+    # Strokes that touch lose no ink, and if wider or more opaque would hide the curves under them.
+    pitch = ratio * abs(x[-1] - x[0]) * 2 * float(y.std()) / travel
+    width = max(min(pitch, ratio * max(pen.widthF(), look.weight)), 1.0) if pen.widthF() else 1.0
+    passes = max(min(int(width + 0.75), int(_MOST_INK / (travel * ratio))), 1)
+    painter.setPen(hairline(pen, max(width / passes, 1.0)))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, look.medium == "screen")
-    half = (wanted - 1) / ratio / 2
-    for shift in (-half, half) if is_doubled and pen.widthF() else (0.0,):
+    reach = (min(width, passes) - 1) / ratio / 2
+    for shift in np.linspace(-reach, reach, passes):
         painter.drawPolyline(polygon(x + shift, y + shift))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 

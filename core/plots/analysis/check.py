@@ -107,6 +107,14 @@ def _bars(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
         tail = check.statistic(found, "mean").tail
         headline = f"The data's {of.values[0]:g} is {_placed(tail)} what the model simulates"
         return headline, Panel(drawn, note=note, x=axis, y=Axis("Probability", from_zero=True))
+    if 3 * len(of.rows) < len(x):  # bars of one row or none would show no shape
+        shares = counts.simulated.mean(axis=0) / len(of.rows)
+        drawn = [
+            Bars(x, shares, 0.8 * step, colour="prediction", alpha=0.6, label="Simulated"),
+            Stems(of.values, 0.25 * shares.max(), colour="data", label="Data"),
+        ]
+        panel = Panel(drawn, note=note, x=axis, y=Axis("Probability", from_zero=True))
+        return f"Does {of.name} look like the model's own data?", panel
     low, middle, high = band(counts.simulated, prob, discrete=True)
     drawn = [
         Bars(x, counts.observed, 0.8 * step, colour="data", alpha=0.3, label="Data"),
@@ -309,7 +317,7 @@ CHECKS = {
     ),
     "intervals": Check(
         "Intervals by row",
-        "About as many rows as the interval's width should lie inside, with no run of misses.",
+        "The share of rows inside should be near the interval's width, with no run of misses.",
         lambda outcome: not outcome.is_binary and len(outcome.rows) > 1,
         _intervals,
     ),

@@ -74,6 +74,8 @@ def show_ranking(comparison: Comparison, by_waic: bool = False) -> Exhibit:
         headline = f"{entries[0].name} {verdict}: by {fixed(gap)}" + (
             f" ± {fixed(error)}" * math.isfinite(error)
         )
+        if gap < 0.05:
+            headline = f"{entries[0].name} and {entries[1].name} predict equally well"
     figure = Figure([panel], row_height=60 + 34 * len(y), name="comparison")
     return Exhibit(
         headline, figure, Numbers(header, rows), notes, "caution" if comparison.notes else "info"
@@ -150,6 +152,7 @@ def show_influence(name: str, fit: Fit) -> Exhibit:
     worst, is_high = influential(fit)
     x, k = places + 1.0, np.where(np.isinf(found.pareto_k), 2.0, found.pareto_k)
     low = np.flatnonzero(~(k > limit))[:: -(-len(k) // _MOST_POINTS)]
+    low = np.union1d(low, worst[: 0 if is_high else 1]).astype(int)  # it is named, so it is drawn
     high = np.flatnonzero(k > limit)[:_MOST_POINTS]
     drawn: list[Mark] = [
         Rule("y", limit, f"{limit:.2g}", colour="bad"),
@@ -169,7 +172,7 @@ def show_influence(name: str, fit: Fit) -> Exhibit:
             (x.min() - 0.5 - 0.01 * np.ptp(x), x.max() + 0.5 + 0.04 * np.ptp(x)),
             integer=True,
         ),
-        y=Axis("Pareto k"),
+        y=Axis("Pareto k", from_zero=True),
         tooltip="Leaving out a row above the line would change the posterior a good deal.",
         message="" if np.isfinite(k).any() else "No row's weights have a tail to fit.",
     )

@@ -77,7 +77,7 @@ def show_prediction(
     rows = [(each.name, *summary_cells(each, prob)) for each in (expected, new) if each]
     notes = prediction.notes
     if of.labels and of.is_ordered:
-        notes += (f"The table counts the categories from 1, which is {of.labels[0][1]}.",)
+        notes += (f"The table counts the categories from 1, so “{of.labels[0][1]}” is 1.",)
     return Exhibit(headline, figure, Numbers(("", *summary_header(prob)), rows), notes)
 
 

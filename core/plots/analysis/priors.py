@@ -80,8 +80,9 @@ def show_alternatives(
     headline = "Type another prior to compare"
     if len(posteriors) > 1:
         shift = max(abs(_shift(posteriors[0], other)) for other in posteriors[1:])
+        moves = f"moves by up to {fixed(shift, 2)} posterior sd"
         headline = (
-            f"The mean of {name} moves by up to {fixed(shift, 2)} posterior sd under these priors"
+            f"The mean of {name} {'hardly moves' if shift < 0.01 else moves} under these priors"
         )
     table = _moves([(prior, fit) for _, prior, fit in fitted], name, questions)
     return Exhibit(headline, figure, table, notes, "caution")

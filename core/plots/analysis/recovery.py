@@ -57,7 +57,7 @@ def show_recovery(found: Recovery) -> Exhibit:
         notes.append(f"{counted(found.failed, 'round')} could not be fitted, and are left out.")
     if found.doubtful:
         notes.append(f"{counted(found.doubtful, 'refit')} had a bad verdict.")
-    table = Numbers(("Parameter", "Intervals that hold the truth", "Coverage", ""), rows)
+    table = Numbers(("Parameter", "Intervals that hold the truth", "Coverage", "Finding"), rows)
     return Exhibit(headline, figure, table, notes, "caution")
 
 
@@ -70,7 +70,7 @@ def _panel(found: Recovery, name: str, columns: list[int], tally: str) -> Panel:
     truth, low, median, high = map(flat, (found.truth, found.low, found.median, found.high))
     covered = (low <= truth) & (truth <= high)
     ends = [truth.min(), truth.max()]
-    drawn: list[Mark] = [Line(ends, ends, 1.0, "dashed", colour="muted")]
+    drawn: list[Mark] = [Line(ends, ends, 1.0, "dashed", colour="muted", label="The truth")]
     size = 5.0 if len(truth) < 100 else 2.5
     kinds: list[tuple[Colour, str]] = [("posterior", "Holds the truth"), ("bad", "Misses")]
     for on, (colour, label) in zip((covered, ~covered), kinds, strict=True):

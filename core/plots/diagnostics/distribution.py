@@ -62,13 +62,15 @@ def distribution_panel(
         return Panel(title=series.name, message=series.obstacle, key=key)
     belief = prior_of(fit.model, series.name) if prior and fit.model and not series.stat else None
     span = marginal.bulk(tail=0.0003, reach=0.75) if marginal else draws_span(series)
-    frame = span
+    frame, exact = span, _exact(series)
+    if exact and not span[0] <= exact.quantile([0.5])[0] <= span[1]:
+        # Chains that have not arrived are shown beside where they should be.
+        low, high = exact.bulk(tail=0.0003, reach=0.75)
+        frame = min(span[0], low), max(span[1], high)
     if whole_prior and belief and belief.span:
-        frame = min(span[0], belief.span[0]), max(span[1], belief.span[1])
+        frame = min(frame[0], belief.span[0]), max(frame[1], belief.span[1])
     ends = _interval(series, marginal) if interval else None
-    subject = _Subject(
-        series, marginal, _exact(series), belief, span, frame, histogram, by_chain, ends
-    )
+    subject = _Subject(series, marginal, exact, belief, span, frame, histogram, by_chain, ends)
     is_count = marginal.discrete if marginal else series.is_count
     if is_count and span[1] - span[0] <= _MOST_BARS:
         marks, x = _bars(subject)
@@ -198,7 +200,7 @@ def _curves(subject: _Subject) -> tuple[list[Mark], Axis]:
     ):
         marks.append(Points(marginal.points, marginal.heights, size=6))
     if subject.exact:
-        at = np.linspace(*span, _CURVE_POINTS)
+        at = np.union1d(*(np.linspace(*ends, _CURVE_POINTS) for ends in (span, (start, stop))))
         marks.append(
             Line(at, subject.exact.density(at), dash="dashed", colour="exact", label="Exact")
         )

@@ -16,6 +16,7 @@ def build(request: PlotRequest) -> Figure:
     result = rstar(request.fit)
     error = max(result.error, 0.005)
     x = result.value + error * np.linspace(-4, 4, 161)
+    x = x[x >= 0]
     curve = Line(x, Normal(result.value, error).density(x), fill=0.25)
     uncertainty = Panel(
         [curve, Rule("x", 1, label="No better than a guess")],

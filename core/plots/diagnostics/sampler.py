@@ -79,7 +79,9 @@ def _acceptance(series: Series, chains: list[ChainFigures]) -> Panel:
 
 def _step_size(series: Series, chains: list[ChainFigures]) -> Panel:
     panel = trace_panel(series)
-    varies = any(len(part) > 1 and np.ptp(part[:_LATEST]) > 0 for part in series.warmups)
+    # On a log axis of its own, a step that hardly changed would seem to have leapt.
+    early = [part[:_LATEST] for part in series.warmups if len(part)]
+    varies = any(part.max() > 3 * part.min() for part in early)
     return replace(
         panel,
         marks=[mark for mark in panel.marks if mark.colour != "divergence"],

@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QSpinBox, QVBoxLayout, QWidget
 
-from core.plots.figure import Axis, Figure, Line, Panel, Rule
+from core.plots.figure import Axis, Figure, Line, Panel, Points, Rule
 from gui.plots import FigureView
 from gui.plots.layout import lay_out
 from gui.plots.look import Look
@@ -247,3 +247,20 @@ def test_an_opaque_trace_is_not_thinner_on_a_fine_screen(qapp):
         return np.frombuffer(image.constBits(), np.uint8)[3::4].mean()
 
     assert ink(2) > 0.8 * ink(1)
+
+
+def test_a_smooth_curve_that_runs_off_its_panel_keeps_its_width(qapp):
+    def ink(depth):
+        image = QImage(400, 100, QImage.Format.Format_ARGB32_Premultiplied)
+        image.fill(0)
+        look, y = Look("Arial"), np.append(np.full(100, 50.0), depth)
+        with QPainter(image) as painter:
+            draw_curve(painter, X * 40, y, look.pen(0, 4), look)
+        return np.frombuffer(image.constBits(), np.uint8)[3::4].mean()
+
+    assert ink(9_000.0) == pytest.approx(ink(100.0), rel=0.05)
+
+
+def test_a_legend_leaves_out_points_that_there_are_none_of(view):
+    view.set_figure(Figure([parabola(Points([], [], label="none"), Points([1], [1], label="one"))]))
+    assert [entry[2] for entry in view.arrangement().legend.entries] == ["square", "one"]

@@ -174,7 +174,8 @@ def test_rows_that_come_into_sight_mid_run_show_the_same_iterations(qtbot, windo
         return [p.x.scale.high for p in traces if p.cell.intersects(view.picture.window)]
 
     qtbot.waitUntil(lambda: len(ends()) > 4 and len(set(ends())) == 1, timeout=20_000)
-    assert document.run_state == "running"
+    done, planned = window.control.progress
+    assert window.control.seconds_left >= (planned - done) / 2  # at two moves a second
 
 
 @pytest.mark.slow
@@ -260,3 +261,44 @@ def test_a_message_does_not_hide_the_line_being_typed(qtbot, window, look):
     look()
     assert window.tab("model").text.message.isVisible()
     assert editor.viewport().rect().contains(editor.cursorRect())
+
+
+def test_the_enlarged_text_outlasts_a_change_of_theme(qtbot, qapp, window):
+    window.resize(2560, 1440)
+    qtbot.wait(30)
+    font = window.tab("model").text.editor.document().defaultFont
+    size = font().pointSizeF()
+    for scheme in ("dark", "light"):
+        apply_theme(qapp, scheme).finish()
+        qtbot.wait(30)
+        assert font().pointSizeF() == size > 1.2 * qapp.font().pointSizeF()
+
+
+def test_a_short_list_is_not_spread_over_a_tall_window(qapp):
+    fit = fit_model(build_model("a ~ Normal(0, 1)"), Settings(draws=100, seed=1))
+    heights = {}
+    for kind in ("intervals", "density"):
+        figure = KINDS[kind].build(PlotRequest(fit))
+        frames = [frame(panel) for panel in figure.panels]
+        heights[kind] = lay_out(figure, frames, 2000, 1200, Look("Arial"), may_grow=True).height
+    assert heights["intervals"] < 600 and heights["density"] == 1200
+
+
+def test_run_goes_to_a_mistake_that_is_out_of_sight(window, look):
+    window.document.reset("".join(f"x{n} ~ Normal(0, 1)\n" for n in range(60)) + "z ~ Nromal(0, 1)")
+    look()
+    window.document.request_run()
+    look()
+    editor = window.tab("model").text.editor
+    assert editor.textCursor().blockNumber() == 60
+    assert editor.viewport().rect().contains(editor.cursorRect())
+
+
+def test_explore_warns_of_a_fit_that_failed_its_checks(window, look):
+    for name, is_bad in (("step_too_small", True), ("regression", False)):
+        window.files.open_first_example(name)
+        window.document.update_settings(seed=1)
+        window.document.request_run()
+        window.tab("explore")
+        assert look() == []
+        assert ("cannot be trusted" in window.tabs.out_of_date_notices["explore"].text()) == is_bad
