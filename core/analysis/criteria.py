@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from core.analysis.psis import reliable_k, smooth_tails, tail_lengths
 from core.cancel import checkpoint
+from core.cores import in_threads
 from core.fit import Array
 
 
@@ -85,12 +86,15 @@ def criteria(
     `relative_efficiency` takes such rows of likelihoods and gives each one's ESS over its draws.
     Without it the draws count as independent.
     """
-    parts, draws = [], 0
-    for block in blocks:
-        checkpoint()
+    draws = 0
+
+    def score(block: Array) -> Array:
+        nonlocal draws
         draws = block.shape[1]
         with np.errstate(all="ignore"):
-            parts.append(_pointwise(block, relative_efficiency))
+            return _pointwise(block, relative_efficiency)
+
+    parts = list(in_threads(score, blocks))
     fitted, left_out, variance, pareto_k = np.concatenate(parts, axis=1)
     return Criteria(
         Score(left_out, fitted - left_out), Score(fitted - variance, variance), pareto_k, draws

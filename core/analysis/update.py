@@ -78,7 +78,8 @@ class Updating:
     def step(self, count: int) -> Step:
         """The latest steps are remembered, in a way that a stopped worker can share."""
         key = blake2b(np.sort(self.order[:count] @ (1 << 40, 1)).tobytes()).digest()
-        step = self._steps[key] = self._steps.pop(key, None) or self._fitted(count)
+        known = self._steps.pop(key, None)
+        step = self._steps[key] = known or self._fitted(count)
         for old in list(self._steps)[:-_REMEMBERED]:
             self._steps.pop(old, None)
         return step

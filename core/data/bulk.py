@@ -9,13 +9,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.cores import available_cores
+from core.cores import in_threads
 from core.data import delimited, numbers
 from core.data.cells import MISSING_ANYWHERE, PIECE, TRUTH, Cells, PartlyRead, clean
 from core.data.interpret import interpret_column
@@ -37,7 +34,6 @@ _NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?") for 
 _FEW_WORDS = 10_000
 _BYTES_AT_A_TIME, _READS_A_TASK = 500_000, 16
 _STRETCH = 6_000_000  # bytes that pandas parses in one call
-_THREADS = min(available_cores(), 4)
 
 
 def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
@@ -59,7 +55,7 @@ def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
     size = path.stat().st_size
     starts = iter(range(0, size, _READS_A_TASK * _BYTES_AT_A_TIME))
     lines, marks = 1, 0
-    for line_ends, delimiters, is_text in _in_threads(count_from, starts):
+    for line_ends, delimiters, is_text in in_threads(count_from, starts):
         checkpoint()
         if not is_text:
             return 0, 0
@@ -160,7 +156,7 @@ def _parse(
 
     columns = [np.empty(rows, object if at in dtypes else np.float64) for at in range(width)]
     unread, start = set(), 0
-    for frame in _in_threads(parse, stretches):
+    for frame in in_threads(parse, stretches):
         for at, (column, (_, part)) in enumerate(zip(columns, frame.items(), strict=True)):
             values = part.to_numpy()
             if at not in dtypes and not _are_exact_numbers(values):
@@ -175,15 +171,6 @@ def _parse(
 
 def _are_exact_numbers(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "f" or (values.dtype.kind == "i" and values.max() < 2**53)
-
-
-def _in_threads(work: Callable[[Any], Any], inputs: Iterator[Any]) -> Iterator[Any]:
-    """Unlike `Executor.map`, this holds only a few of the inputs at a time."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        waiting = deque(pool.submit(work, each) for each in islice(inputs, _THREADS))
-        while waiting:
-            waiting.extend(pool.submit(work, each) for each in islice(inputs, 1))
-            yield waiting.popleft().result()
 
 
 def _texts(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from core.cancel import checkpoint
+from core.cores import in_threads
 from core.engines.stoppable import stoppable
 from core.fit import Array
-from core.graph import Node, walk
+from core.graph import Node, evaluate, walk
 from core.graph.nodes import Op, compute, is_data
 from core.graph.operations import require
 from core.graph.vectors import GATHER, MATVEC, SCATTER, TOTAL, VECMAT
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _LIGHT_NODES, _LIGHT_OPERATIONS, _LIGHT_CALL = 250, 600, 600_000
 _BLOCK_NANOSECONDS = 10_000_000
 _BLOCK_POINTS = 32_768
+_UNCACHED_CELLS, _BATCH_VALUES, _LEAST_BATCH = 2_000_000, 500_000, 24
 # The operations whose form differs when points run along the last axis, or has a quicker one here.
 _FORMS: dict[Op, Any] = {
     require: lambda condition, value: np.where(condition, value, -np.inf),
@@ -47,6 +50,7 @@ class Function:
             and self.operations <= _LIGHT_OPERATIONS
             and all(node.op.llvm or node.is_variable or node.op in _FORMS for node in work)
         )
+        self._batch = _batch_size(work, self.operations)
 
     @cached_property
     def block(self) -> int:
@@ -57,6 +61,9 @@ class Function:
     def __call__(self, points: Array) -> Array:
         if self._is_light and len(points) * self.operations <= _LIGHT_CALL:
             return self._in_numpy(points)
+        if min(len(points), self._batch) >= _LEAST_BATCH:
+            parts = np.array_split(points, -(-len(points) // self._batch))
+            return np.concatenate(list(in_threads(self._in_batch, parts)))
         if len(points) <= self.block:
             checkpoint()
             return self._compiled(points)
@@ -65,6 +72,11 @@ class Function:
             checkpoint()
             results[start : start + self.block] = self._compiled(points[start : start + self.block])
         return results
+
+    def _in_batch(self, points: Array) -> Array:
+        places = zip(self._inputs, accumulate(node.size for node in self._inputs), strict=True)
+        values = {node: points[:, end - node.size : end] for node, end in places}
+        return np.concatenate(evaluate(self._outputs, values), axis=1)
 
     @cached_property
     def _compiled(self) -> Compiled:
@@ -76,6 +88,18 @@ class Function:
     @cached_property
     def _in_numpy(self) -> _Steps:
         return _Steps(self._inputs, self._outputs, self._nodes)
+
+
+def _batch_size(work: list[Node], operations: int) -> int:
+    """Points to take together where a large data matrix is nearly all the work; otherwise 0.
+
+    Machine code fetches the whole matrix from memory for each point, and NumPy once for them all.
+    """
+    products = [node for node in work if node.op in (MATVEC, VECMAT)]
+    cells = max((node.args[1].value.size for node in products), default=0)
+    if cells < _UNCACHED_CELLS or sum(map(_operations, products)) < 0.9 * operations:
+        return 0
+    return _BATCH_VALUES // max(node.size for node in work)
 
 
 def _operations(node: Node) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 
 from core.cancel import checkpoint
 from core.engines.density import Density
@@ -21,6 +22,7 @@ _MANY_ROWS = 1_000  # operations for a point
 _NODES = (5, 7, 10, 14, 20)  # along each axis, tried in turn
 _TRIALS = 40
 _ERROR = 1e-5  # allowed in the log density, for each unit that a point lies below the top
+_ROUGH_ERROR, _DEPTH = 1e-3, 20  # the same, for points so far below it that they have no mass
 
 
 def interpolated(
@@ -35,7 +37,7 @@ def interpolated(
         return None
     random = np.random.default_rng(0)
     cells = tuple(random.integers(length, size=_TRIALS) for length in shape)
-    truth = function(np.column_stack([axis[i] for axis, i in zip(axes, cells, strict=True)]))
+    truth = function(_points(axes, cells))
     for count in _NODES:
         if count ** len(axes) > size / 4:
             break
@@ -43,9 +45,20 @@ def interpolated(
         top = heights.max()
         if not np.isfinite(top + truth.sum()):
             break
-        if np.all(np.abs(heights[cells] - truth) < _ERROR * (1 + top - truth)):
+        misses, depths = np.abs(heights[cells] - truth), 1 + top - truth
+        if np.all(misses < _ERROR * depths):
             return heights
+        if np.all(misses < _ROUGH_ERROR * depths):
+            near = heights > top - _DEPTH
+            if np.count_nonzero(near) <= min((1.7 * count) ** len(axes), size / 2):
+                # Fewer than the next tries would take, and they hold all the mass.
+                heights[near] = function(_points(axes, np.nonzero(near)))
+                return heights
     return None
+
+
+def _points(axes: Sequence[Array], cells: Sequence[NDArray[np.integer]]) -> Array:
+    return np.column_stack([axis[places] for axis, places in zip(axes, cells, strict=True)])
 
 
 @np.errstate(all="ignore")

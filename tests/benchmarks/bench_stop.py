@@ -251,7 +251,7 @@ def bench_ctrl_c():
             ("writing 10 million draws as CSV", f"{many} --draws-out out.csv", 2),
             ("writing them as NetCDF", f"{many} --draws-out out.nc", 0.2),
             ("writing them in a project", f"{many} --save out.chainwatch", 0.2),
-            ("writing a large PNG", "fit globe --plot overview=out.png --dpi 1200", 1),
+            ("writing a large PNG", "fit globe --engine nuts --plot trace=a.png --dpi 1200", 1),
         ):
             waits = []
             while len(waits) < MOMENTS:

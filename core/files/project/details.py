@@ -36,6 +36,11 @@ def _check(fit: Fit) -> None:
         _BY_ENGINE[fit.engine](fit, names)
 
 
+def _check_formulas(fit: Fit, names: list[str]) -> None:
+    """Views take a parameter's masses as the sign of a grid."""
+    _require(not any(isinstance(fit.marginals.get(name), Masses) for name in names))
+
+
 def _check_grid(fit: Fit, names: list[str]) -> None:
     axes = [expect(fit.marginals[name], Masses) for name in names]
     _check_shares(floats(fit.details["masses"], *(len(axis.points) for axis in axes)))
@@ -43,6 +48,7 @@ def _check_grid(fit: Fit, names: list[str]) -> None:
 
 
 def _check_quap(fit: Fit, names: list[str]) -> None:
+    _check_formulas(fit, names)
     details, size = fit.details, len(names)
     _require(sorted(items(details["names"], str)) == sorted(names))
     _require(all(name in fit.marginals for name in names))
@@ -51,7 +57,7 @@ def _check_quap(fit: Fit, names: list[str]) -> None:
         _require(values.size > 0 and np.isfinite(values).all())
 
 
-_BY_ENGINE = {"grid": _check_grid, "quap": _check_quap}
+_BY_ENGINE = {"exact": _check_formulas, "grid": _check_grid, "quap": _check_quap}
 
 
 def _check_masses(marginal: Masses) -> None:

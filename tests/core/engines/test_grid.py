@@ -8,6 +8,8 @@ from scipy import special, stats
 
 from core.cancel import Cancelled, stopped_by
 from core.engines import ENGINES
+from core.engines.density import Density
+from core.engines.interpolation import interpolated
 from core.engines.points import weighted_points
 from core.errors import InputError, Refusal
 from core.language import build_model
@@ -195,6 +197,21 @@ def test_an_interpolated_density_equals_the_true_one(fitted):
     assert masses / masses.sum() == pytest.approx(
         special.softmax(heights - (a**2 + b**2) / 2), 1e-3
     )
+
+
+def test_a_density_that_interpolates_only_roughly_is_exact_wherever_it_has_mass():
+    axes, counts = [np.linspace(-2, 2, 300)] * 2, []
+    text = f"x = {np.linspace(-1, 1, 2_000).tolist()}; x ~ Cauchy(a * x, 1 + b^2); c(a, b) ~ Flat()"
+
+    def height(points):
+        counts.append(len(points))
+        return -500 * (points**2).sum(axis=1) + 0.01 * np.sin(300 * points[:, 0])
+
+    heights = interpolated(Density(build_model(text), False), height, axes)
+    assert sum(counts) < heights.size / 10
+    truth = height(np.reshape(np.meshgrid(*axes, indexing="ij"), (2, -1)).T).reshape(300, 300)
+    assert np.array_equal(heights[truth > -19], truth[truth > -19])
+    assert heights == pytest.approx(truth, abs=0.1)
 
 
 def test_draws_from_a_large_grid_follow_its_masses(fitted):

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from core.data.table import Column, Table
+from core.engines import function
+from core.engines.density import Density
 from core.errors import Refusal
 from core.language import build_model
 from core.running import fit_model
@@ -158,3 +160,19 @@ def test_textbook_models_come_close_to_their_references(case, name):
             mean, sd = moments(fit, parameter)
             assert mean == pytest.approx(reference["mean"], abs=0.7 * reference["sd"])
             assert sd == pytest.approx(reference["sd"], 0.15)
+
+
+def test_a_large_matrix_taken_in_batches_gives_the_density_and_its_gradient(monkeypatch):
+    monkeypatch.setattr(function, "_UNCACHED_CELLS", 0)
+    monkeypatch.setattr(function, "_BATCH_VALUES", 30_000)
+    monkeypatch.setattr(function.Function, "_compiled", None)
+    random = np.random.default_rng(0)
+    x, y = random.normal(0, 0.1, (1_000, 300)), random.integers(2, size=1_000)
+    table = Table.of({f"x{at}": column for at, column in enumerate(x.T)} | {"y": y})
+    text = f"y ~ Bernoulli(inv_logit({'+'.join(f'b{at}*x{at}' for at in range(300))}))"
+    text += "".join(f"\nb{at} ~ Normal(0, 1)" for at in range(300))
+    points = random.normal(size=(70, 300))
+    heights, slopes = Density(build_model(text, table), False).with_gradient(points)
+    fits = special.log_expit((2 * y - 1) * (points @ x.T)).sum(axis=1)
+    assert heights == pytest.approx(fits + stats.norm.logpdf(points).sum(axis=1))
+    assert slopes == pytest.approx((y - special.expit(points @ x.T)) @ x - points)

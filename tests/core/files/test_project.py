@@ -254,6 +254,13 @@ def test_draws_outlive_a_grid_that_lies_at_infinity(project, tmp_path, part):
     assert_array_equal(back.matrix(), fit.matrix())
 
 
+@pytest.mark.parametrize("engine", ["exact", "quap"])
+def test_draws_outlive_the_marginals_of_another_engine(project, tmp_path, engine):
+    fit, grid = (fit_model(project.fit.model, Settings(e, draws=9)) for e in (engine, "grid"))
+    back = reopened(Project(fit=replace(fit, marginals=grid.marginals)), tmp_path).fit
+    assert not back.marginals and "no longer" in back.notes[-1]
+
+
 def test_a_count_of_divergences_that_is_none_is_left_out(project, tmp_path):
     chain = replace(project.fit.chains[0], stats={"diverging": np.full(5, np.inf)})
     back = reopened(Project(fit=replace(project.fit, chains=(chain,))), tmp_path).fit
