@@ -180,8 +180,9 @@ class Updating:
         return replace(self, _steps={})
 
     def describe(self, count: int, most: int = 14) -> str:
-        """The latest observations, as `W L W W`."""
-        shown = " ".join(self.text(number) for number in range(max(count - most, 0), count))
+        """The latest observations, as `W L W W` or `28, 8, -3`."""
+        between = " " if self.words else ", "
+        shown = between.join(self.text(number) for number in range(max(count - most, 0), count))
         return ("… " if count > most else "") + shown
 
 

@@ -23,6 +23,7 @@ _LEAST_DRAWS = 40  # in each chain
 _FOLDS = 4
 _TREES = 30  # for each fold
 _TREES_AT_ONCE = 3
+_VAGUE = 1.6  # an interval that reaches this allows chains that are plainly apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class RStar:
     @property
     def sentence(self) -> str:
         figure = f"R* is {self.value:.2f} (99% interval {self.low:.2f} to {self.high:.2f})"
+        if self.ok and self.high > _VAGUE:
+            return f"{figure}: there are too few effective draws to tell either way. Take more."
         if self.ok:
             return f"{figure}: a classifier cannot tell the chains apart."
         return (

@@ -50,6 +50,9 @@ def advise(model: Model, settings: Settings) -> Iterator[dict[str, Advice]]:
     for name in sorted(ENGINES, key=lambda name: (name != choice.engine.name, name == "quap")):
         if advice[name].level != "bad":
             advice[name] = _after_trial(advice[name], model, replace(settings, engine=name))
+            if advice["grid"].level == "bad":  # which only its trial may have shown
+                exact = advice["exact"]
+                advice["exact"] = replace(exact, why=exact.why.removesuffix(" Use the grid."))
             yield with_auto()
 
 

@@ -15,7 +15,7 @@ from core.diagnostics.autocovariance import autocovariance
 from core.diagnostics.ess import ess_basic
 from core.diagnostics.live import LiveSummary
 from core.diagnostics.rhat import Ranking, score_table
-from core.diagnostics.rstar import rstar
+from core.diagnostics.rstar import RStar, rstar
 from core.diagnostics.sampler import chain_figures
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
@@ -149,3 +149,10 @@ def test_rstar_is_not_fooled_by_autocorrelation():
 def test_rstar_needs_draws():
     with pytest.raises(InputError, match="at least 40"):
         rstar(oracle("short_7")[0])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"), [(0.8, 1.2, "cannot tell"), (0.2, 3.4, "too few"), (2, 3, "can tell")]
+)
+def test_r_star_claims_no_agreement_from_a_wide_interval(low, high, words):
+    assert words in RStar((low + high) / 2, low, high, 0.1, np.eye(2)).sentence

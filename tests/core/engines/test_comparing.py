@@ -69,3 +69,10 @@ def test_an_engine_that_went_astray_is_in_the_picture():
     *_, comparison = compare_engines(build_model("mu ~ Normal(0, 1)"), settings, 0.89)
     low, high = comparison_figure(comparison, "mu").panels[0].x.range
     assert low < -3 and 12 < high < 14
+
+
+def test_advice_stops_pointing_to_a_grid_that_its_trial_refused():
+    text = "y = [1, 2, 4]\ny ~ Normal(a + b, 1)\na ~ Flat()\nb ~ Flat()"
+    first, *_, last = advise(build_model(text), Settings())
+    assert first["exact"].why.endswith("Use the grid.")
+    assert last["grid"].level == "bad" and "grid" not in last["exact"].why
