@@ -77,7 +77,7 @@ def build_for_macos() -> Path:
 def build_for_windows() -> Path:
     freeze()
     shutil.copy(HERE / "windows" / "install.cmd", FOLDER)
-    return FOLDER / "chainwatch-cli.exe"
+    return FOLDER / "chainwatch.com"
 
 
 def try_out(program: Path) -> None:
@@ -94,7 +94,7 @@ def main() -> None:
     program = build[sys.platform]()
     shutil.copy(BUILD / "LICENSES.txt", FOLDER)
     megabytes = sum(path.stat().st_size for path in files_in(FOLDER)) / 1e6
-    if megabytes >= MOST_MEGABYTES and sys.platform == "linux":  # the others keep all of LLVM
+    if megabytes >= MOST_MEGABYTES and sys.platform != "darwin":  # whose size is not yet known
         sys.exit(f"{FOLDER} is {megabytes:.0f} MB, and must be under {MOST_MEGABYTES} MB.")
     try_out(program)
     name = f"chainwatch-{__version__}-{platform.system()}-{platform.machine()}".lower()

@@ -33,13 +33,22 @@ licences = licence_texts([entry[0] for entry in analysis.pure], binaries)
 
 def program(name, console):
     icon = None if sys.platform == "linux" else ICON
-    return EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+    return EXE(
+        archive,
+        analysis.scripts,
+        exclude_binaries=True,
+        append_pkg=sys.platform != "win32",
+        name=name,
+        console=console,
+        icon=icon,
+    )
 
 
 programs = [program("chainwatch", console=sys.platform == "linux")]
 if sys.platform == "win32":
-    # A Windows program has either a window or a console.
-    programs.append(program("chainwatch-cli", console=True))
+    # A Windows program has either a window or a console. A terminal takes the .com before the
+    # .exe, and since their names match, both read their code from the one chainwatch.pkg.
+    programs.append([("chainwatch.com", program("console", console=True).name, "EXECUTABLE")])
 folder = COLLECT(*programs, binaries, datas, name="chainwatch")
 
 if sys.platform == "darwin":

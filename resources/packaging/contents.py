@@ -27,14 +27,19 @@ _UNWANTED_FILES = [
     "*/translations/*",
     "*/plugins/egldeviceintegrations/*",
     "*/plugins/generic/*",
+    "*/plugins/styles/*",
     "*/plugins/platformthemes/*gtk*",
-    *(f"*/plugins/platforms/*{name}*" for name in ("eglfs", "linuxfb", "minimal", "vkkhr", "vnc")),
+    *(
+        f"*/plugins/platforms/*{name}*"
+        for name in ("direct2d", "eglfs", "linuxfb", "minimal", "vkkhr", "vnc")
+    ),
     *(
         f"*/plugins/imageformats/*{name}*"
         for name in ("icns", "pdf", "tga", "tiff", "wbmp", "webp")
     ),
     *(f"*Qt6{name}*" for name in ("Network", "Qml", "Quick", "EglFS", "EglFs", "VirtualKeyboard")),
     "*opengl32sw.dll",
+    *("ucrtbase.dll", "api-ms-win-*"),  # part of every Windows that Qt 6 runs on
     "pyqtgraph/icons/peegee/*",
     "numba/np/ufunc/tbbpool*",
     "sklearn/datasets/*/*",

@@ -112,7 +112,9 @@ def test_rounding_in_a_huge_density_does_not_reach_the_curvature(fitted, digits)
     trials = 10**digits
     fit = fitted(f"W = {3 * trials // 10}; W ~ Binomial({trials}, p); p ~ Uniform(0, 1)", "quap")
     sd = (0.21 / trials) ** 0.5
-    assert fit.marginals["p"].mean == pytest.approx(0.3, abs=5e-3 * sd)
+    # Within `level` sds of the peak, the heights differ by less than their last digit.
+    level = (2 * np.spacing(0.61 * trials)) ** 0.5
+    assert fit.marginals["p"].mean == pytest.approx(0.3, abs=max(5e-3, level) * sd)
     assert fit.marginals["p"].sd == pytest.approx(sd, 2e-4)
 
 

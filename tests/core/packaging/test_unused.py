@@ -20,7 +20,9 @@ stand_in_for_unused()
 import numpy as np
 from core.analysis.criteria import stacking_weights
 from core.builder.intervals import solve_interval
+from core.diagnostics.rstar import rstar
 from core.distributions import FAMILIES
+from core.fit import Chain, Fit, Quantity
 from scipy.stats import norm
 
 try:
@@ -28,7 +30,9 @@ try:
     refusal = ""
 except NotImplementedError as error:
     refusal = str(error)
+draws = np.random.default_rng(1).normal([[[0]], [[9]]], size=(2, 100, 1))
 print(json.dumps({
+    "rstar": rstar(Fit("imported", (Quantity("a"),), tuple(map(Chain, draws)))).value,
     "refusal": refusal,
     "weights": list(stacking_weights(np.array([[0.0, 0, 0, -50], [-50, -50, -50, 0]]))),
     "rate": solve_interval(FAMILIES["Exponential"], 1, 1000, 0.5),
@@ -52,11 +56,12 @@ def test_our_source_imports_none_of_them():
     assert not set(filter(is_unused, names))
 
 
-def test_the_optimisers_work_without_them():
+def test_the_optimisers_and_the_forest_work_without_them():
     ran = subprocess.run([sys.executable, "-c", WITHOUT_THEM], cwd=ROOT, stdout=subprocess.PIPE)
     found = json.loads(ran.stdout)
     assert found["refusal"] == "scipy.stats.norm.cdf was left out of this application"
     assert found["weights"] == pytest.approx([0.75, 0.25], abs=1e-5)
+    assert found["rstar"] == pytest.approx(2, abs=0.5)  # it can name the chain, but not its half
     (rate,) = found["rate"]
     assert np.exp(-rate) - np.exp(-1000 * rate) == pytest.approx(0.5, abs=0.01)  # it is rounded
     assert found["shapes"] == pytest.approx([1, 1], abs=1e-4)
