@@ -19,7 +19,7 @@ from gui.widgets import plain_tooltip
 
 _Role = Qt.ItemDataRole
 _MEASURED_ROWS = 20
-_NARROWEST_NAMES = 96
+_NARROWEST_NAMES, _WIDEST_FIGURES = 96, 150
 _WIDEST = 280
 _MEASURE, _MOST_PADDING = 1_100, 150  # figures spread wider are hard to read across
 _WINDOW_A_ROW = 130  # pixels of the window's height for each row of a ShortTable
@@ -192,13 +192,17 @@ class TextTable(QTableView):
 
     def _share_width(self) -> None:
         """Long names give way to the figures."""
-        spare = self.viewport().width() - sum(self._needed)
-        most = max(_MEASURE - sum(self._needed), _MOST_PADDING * len(self._needed))
-        for column, needed in enumerate(self._needed):
-            width = needed + min(max(spare, 0), most) // len(self._needed)
-            if column == 0 and spare < 0:
-                width = max(needed + spare, min(needed, _NARROWEST_NAMES))
-            self.setColumnWidth(column, width)
+        needed = np.array(self._needed, int)
+        spare = self.viewport().width() - needed.sum()
+        if spare >= 0:
+            most = max(_MEASURE - needed.sum(), _MOST_PADDING * len(needed))
+            widths = needed + min(spare, most) // max(len(needed), 1)
+        else:
+            least = np.where(np.arange(len(needed)), _WIDEST_FIGURES, _NARROWEST_NAMES)
+            slack = np.maximum(needed - least, 0)
+            widths = needed - np.ceil(slack * min(-spare / max(slack.sum(), 1), 1))
+        for column, width in enumerate(widths):
+            self.setColumnWidth(column, int(width))
 
     def _sort_by_current(self) -> None:
         header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)

@@ -105,7 +105,6 @@ class PredictView(View):
         self.by.offer([_NO_GROUP, *(field.name for field in varying if field.choices)], by)
         self.modes.offer(list(_MODES) if varying else ["values"])
         self.modes.setVisible(bool(varying))
-        self._invitation_to_change.setVisible(bool(form.fields))
         self.limit.setPlaceholderText(f"such as {form.example}")
         if form.fields == self._fields:
             return  # what the user typed still applies
@@ -133,6 +132,7 @@ class PredictView(View):
         self._axes.setVisible(mode == "curve")
         groups = {self.by.itemText(at) for at in range(1, self.by.count())}
         self._axes.show_field(self.by, bool(groups - {self.against.currentText()}))
+        self._invitation_to_change.setVisible(bool(self.boxes) and mode != "table")
         self._chance.setVisible(mode == "values")
         self._files.setVisible(mode == "table")
         plotted = (self.against.currentText(), self.by.currentText()) if mode == "curve" else ()

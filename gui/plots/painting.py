@@ -138,7 +138,7 @@ def _paint_level_labels(painter: QPainter, placed: PlacedPanel, look: Look) -> N
             x = min(max(x, cell.left() + half), cell.right() - half - 1)
             letters.draw(painter, x, top, text, "centre")
     if axis.label:
-        letters, label = look.fitted(letters, axis.label, cell.width() - 8)
+        letters, label = look.fitted(letters, axis.label, cell.width() - placed.y.gutter - 8)
         letters.use(painter, look.colour("ink"))
         foot = area.bottom() + placed.depth - 4
         x = min(area.center().x(), cell.right() - letters.width(label) / 2 - 4)

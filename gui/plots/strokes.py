@@ -17,7 +17,7 @@ from core.fit import Array
 from gui.plots.look import Look
 
 _JAGGED_INK = 2_500.0  # pixels travelled up and down
-_SMOOTH_TURNS = 12
+_FEW_POINTS, _SMOOTH_TURNS = 48, 12
 _MOST_INK = 500_000.0  # device pixels to a curve, in all its passes
 _STAMPED_FROM = 48
 _CORNERS = {
@@ -64,9 +64,16 @@ def hairline(pen: QPen, strength: float) -> QPen:
 
 def draw_curve(painter: QPainter, x: Array, y: Array, pen: QPen, look: Look) -> None:
     """A wide pen on a jagged curve costs hundreds of times a thin one, so such curves get care."""
-    jagged = len(x) > 48 and _travel(y) > _JAGGED_INK and _turns(y) > _SMOOTH_TURNS
+    jagged = len(x) > _FEW_POINTS and _travel(y) > _JAGGED_INK and _turns(y) > _SMOOTH_TURNS
     if jagged and look.on_screen:
         _draw_jagged(painter, x, y, pen, look)
+        return
+    is_plain = pen.style() == Qt.PenStyle.SolidLine and pen.color().alpha() == 255
+    if look.on_screen and is_plain and _SMOOTH_TURNS < len(x) <= _FEW_POINTS and _turns(y) > 4:
+        # Qt fills one wide zigzag far more slowly than its strokes, whose square ends then join.
+        pen = QPen(pen)
+        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        draw_segments(painter, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]]), pen, look)
         return
     if jagged:
         pen = QPen(pen)

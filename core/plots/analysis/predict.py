@@ -215,7 +215,7 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
             ),
             Segments(x[on], low[on], x[on], high[on], max(size / 3, 1), label=narrow),
             Points(x[on], mean[on], max(size * 0.8, 2), label="Mean"),
-        ],
+        ][int(of.is_binary) :],  # a new 0 or 1 fills the whole axis
         x=Axis("Row of the new table", (0.4, len(x) + 0.6), integer=True),
         y=Axis(of.name, ticks=of.labels or None),
         tooltip="Each row's expected value, and the wider range of a new observation.",

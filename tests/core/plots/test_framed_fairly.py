@@ -4,9 +4,11 @@ import numpy as np
 
 from core.analysis import check
 from core.analysis.compare import compare
+from core.analysis.predict import forecast
 from core.examples import example
 from core.plots.analysis.check import show_check
 from core.plots.analysis.compare import show_influence, show_ranking
+from core.plots.analysis.predict import show_forecast
 from core.plots.framing import frame
 from core.plots.kinds import KINDS
 from core.plots.request import PlotRequest
@@ -45,3 +47,10 @@ def test_pareto_k_is_drawn_from_zero():
 def test_a_fit_is_not_said_to_be_ahead_of_its_twin():
     ranking = show_ranking(compare({"one": fitted(COUNTS), "two": fitted(COUNTS)}))
     assert ranking.headline == "one and two predict equally well"
+
+
+def test_new_zeros_and_ones_do_not_fill_the_plot_of_a_table():
+    chosen = example("logistic")
+    fit = fitted(chosen.text, chosen.table(), draws=100)
+    [panel] = show_forecast(forecast(fit, chosen.table(), "damaged"), 0.89).figure.panels
+    assert [mark.label for mark in panel.marks] == ["89% interval of the mean", "Mean"]

@@ -20,6 +20,7 @@ from gui.plots import export
 from gui.plots.layout import lay_out
 from gui.plots.look import Look
 from gui.plots.page import PRESETS
+from gui.text_table import Contents, ShortTable
 from gui.theme import apply_theme, is_dark
 from tests.gui.shell.flaws import figure_flaws, window_flaws
 
@@ -107,6 +108,17 @@ def test_the_checks_find_flaws(qtbot):
 def test_long_names_fit_the_model_tab(qtbot, window, look):
     open_long_names(window)
     assert model_flaws(qtbot, window, look) == []
+
+
+def test_long_headings_give_way_in_a_table(qtbot):
+    shown = ShortTable("A table")
+    qtbot.addWidget(shown)
+    shown.resize(950, 100)
+    row = [1, LEVELS[0], 0.5, 1.25, "0.803 to 1.190", "0.28 to 3.19"]
+    shown.show_contents(Contents.of(["Row", GROUP, X, SLOPE, "Interval", "New ones"], [row]))
+    qtbot.wait(10)
+    assert window_flaws(shown) == [] and shown.horizontalScrollBar().maximum() == 0
+    assert shown.columnWidth(4) > shown.fontMetrics().horizontalAdvance(row[4])
 
 
 def test_a_graph_of_crossed_effects_is_shown_whole(qtbot, window, look):
