@@ -24,7 +24,7 @@ UNUSED_MODULES = (
     *("sklearn.decomposition", "sklearn.linear_model", "sklearn.manifold", "sklearn.svm"),
     *("sklearn.covariance", "sklearn.feature_extraction", "sklearn.gaussian_process"),
     "sklearn.utils.sparsefuncs_fast",
-    *("sklearn.neighbors", "sklearn.preprocessing._target_encoder_fast"),
+    "sklearn.preprocessing._target_encoder_fast",
     "sklearn.preprocessing._csr_polynomial_expansion",
     *("sklearn.ensemble._gb", "sklearn.ensemble._hist_gradient_boosting"),
     *("pandas._libs.groupby", "pandas._libs.window"),
