@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.harness import ROOT, Measurement, Skip, run_python, wait_until
+from tests.benchmarks.harness import ROOT, Measurement, Skip, best_time, run_python, wait_until
 from tests.benchmarks.window import longest_pause, open_window, settle
 
 GLOBE = "W = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)\nq = p * p"
@@ -54,6 +54,9 @@ def made_up_fit(text, rows, draws, levels=4):
 
 def stop_once(window, kind, owner, delay):
     """Milliseconds of the answer, the longest pause and the worker's end; None if it was done."""
+    from gui.jobs import libraries_loaded
+
+    libraries_are_in = partial(wait_until, libraries_loaded.is_set)
     jobs, due, heard = window.document.jobs, time.perf_counter() + delay, []
     control = window.control
     pause = longest_pause(
@@ -64,9 +67,11 @@ def stop_once(window, kind, owner, delay):
     workers = [thread for thread in threading.enumerate() if thread.name == f"job {kind}"]
     window.run_bar.commands["stop"].trigger()
     assert not control.can_stop
+    # Just after launch every job waits for the plotting library, whether or not one was stopped.
+    launching = 0 if libraries_loaded.is_set() else best_time(libraries_are_in, 1)
     jobs.submit(kind, list, heard.append, owner=owner)
     wait_until(lambda: heard)
-    answer = time.perf_counter() - due
+    answer = time.perf_counter() - due - launching
     wait_until(lambda: not any(thread.is_alive() for thread in workers), 600)
     return 1000 * answer, pause, 1000 * (time.perf_counter() - due)
 
