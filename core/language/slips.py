@@ -26,6 +26,9 @@ def unknown_name(outline: Outline, name: Name, line: Line | None) -> InputError:
     if name.text == "i":
         mend = "Each line holds for every row; for an earlier row's value, write lag(y, 1)."
         return InputError(cause, mend, place=name.span)
+    declares_levels = any(name.text == at.text for each in outline.lines for at in each.indices)
+    if line and declares_levels and not outline.columns:
+        return InputError(cause, "If it is a column, load its table.", place=name.span)
     if line and _is_level(outline, name, line):
         label = spell_label(name.text)
         return swap(name.span, label, cause, f"If it is a level, put it in quotes: {label}.")

@@ -224,3 +224,9 @@ def test_text_that_would_silently_mean_something_else(text, cause):
 @pytest.mark.parametrize("items", ["100,200,300,400", "0,1, 1,0", "1,2, 3, 4", "1,2,3,\n4"])
 def test_a_list_that_is_only_spaced_unevenly(items):
     assert build_model(f"z = [{items}]; z ~ Normal(a, s)" + PRIORS).rows.used == 4
+
+
+def test_an_index_with_no_table_loaded_asks_for_the_table():
+    with pytest.raises(InputError, match="load its table") as caught:
+        build_model("y ~ Normal(a[region], 1)\na[region] ~ Normal(0, 1)")
+    assert not caught.value.edits
