@@ -11,13 +11,14 @@ from threading import Lock
 from xml.etree import ElementTree
 
 from core.builder.latex import Equation, equations, with_plain_words
-from core.builder.narrow import DISGUISE, UNDISGUISE, plain
+from core.builder.narrow import DISGUISE, UNDISGUISE, narrowed, plain
 from core.cancel import checkpoint
 from core.model import Model
 from core.terminal import text_width
 
 FONT_SIZE = 16
 ROW_HEIGHT, BASELINE = 25, 17
+_PAGE_LETTERS = 110
 _TEXT_SIZE = 14
 _GAP = 5
 _font_in_use = Lock()  # ziamath reads glyphs from one shared file position
@@ -37,7 +38,7 @@ def typeset(rows: Sequence[Equation]) -> list[Row]:
 
 
 def model_svg(model: Model, colour: str = "#000") -> str:
-    return rows_svg(typeset(equations(model)), colour)
+    return rows_svg(typeset(narrowed(equations(model), _PAGE_LETTERS)), colour)
 
 
 def rows_svg(rows: Sequence[Row], colour: str) -> str:

@@ -5,10 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import groupby
+from typing import cast
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QHideEvent, QImage, QKeyEvent, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import (
+    QFont,
+    QHideEvent,
+    QImage,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QShowEvent,
+)
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QDialog,
+    QGridLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from core.examples import Example, example, examples
 from core.plots.figure import Figure
@@ -104,19 +121,36 @@ class _Tile(QAbstractButton):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.click()
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self._move_focus(1 if event.key() == Qt.Key.Key_Down else -1)
         else:
             super().keyPressEvent(event)
 
+    def _move_focus(self, downwards: int) -> None:
+        """To the nearest tile of the next row. Qt's own arrows only go through them in order."""
+        window = self.window()
+        tiles = [
+            each for each in window.findChildren(_Tile) if (each.y() - self.y()) * downwards > 0
+        ]
+        if tiles:
+            tile = min(tiles, key=lambda each: (abs(each.y() - self.y()), abs(each.x() - self.x())))
+            tile.setFocus(Qt.FocusReason.TabFocusReason)
+            cast(QScrollArea, window.findChild(QScrollArea)).ensureWidgetVisible(tile)
+
     def paintEvent(self, event: QPaintEvent) -> None:
+        inset = 1.0 if self.hasFocus() else 0.5
         area = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         inside = area.adjusted(_PADDING, _PADDING, -_PADDING, -_PADDING / 2)
         box = QRectF(inside.center().x() - _PICTURE.width() / 2, inside.top(), 0, 0)
         box.setSize(_PICTURE.toSizeF())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(colour("accent" if self.hasFocus() or self.underMouse() else "border"))
+            edge = "accent" if self.hasFocus() else "outline" if self.underMouse() else "border"
+            painter.setPen(QPen(colour(edge), 2 if self.hasFocus() else 1))
             painter.setBrush(colour("paper"))
-            painter.drawRoundedRect(area, 8, 8)
+            painter.drawRoundedRect(
+                QRectF(self.rect()).adjusted(inset, inset, -inset, -inset), 8, 8
+            )
             if self.picture is None:
                 painter.fillRect(box, colour("grid"))
             else:

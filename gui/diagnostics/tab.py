@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QPushButton, QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
+from core import kernels
 from gui.diagnostics.findings import FindingsView
 from gui.diagnostics.parameters import ParameterList
 from gui.diagnostics.selection import SelectionControls
@@ -16,6 +17,10 @@ from gui.document import Document
 from gui.widgets import NO_LIMIT, Card, label, primary
 
 _LEAST_ROWS = 7
+_COMPILING = (
+    "The samplers are being compiled for this computer. That happens only once.\n"
+    "The run will start by itself, and you can use the other tabs meanwhile."
+)
 _INVITATION = (
     "Run the model to watch its chains here, and learn whether to trust them.\n"
     "Or open the draws of another tool: CmdStan CSV, tidy CSV or ArviZ NetCDF."
@@ -29,6 +34,8 @@ class DiagnosticsTab(QWidget):
         self.run_button = primary(QPushButton("Run"))
         self._headline = label(style="title")
         self._hint = label(style="muted")
+        self._again = QTimer(self, interval=500, singleShot=True)
+        self._again.timeout.connect(self._choose_page)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
 
@@ -72,7 +79,10 @@ class DiagnosticsTab(QWidget):
     def _choose_page(self) -> None:
         starting = self._document.run_state != "idle"
         self._headline.setText("Getting ready…" if starting else "Nothing to diagnose yet")
-        self._hint.setText("The results will appear here." if starting else _INVITATION)
+        if starting and self._document.fit is None:
+            self._again.start()  # nothing signals that the compile has begun
+        waiting = _COMPILING if kernels.compiling() else "The results will appear here."
+        self._hint.setText(waiting if starting else _INVITATION)
         self.run_button.setVisible(not starting)
         self._pages.setCurrentIndex(int(self._document.fit is not None))
 

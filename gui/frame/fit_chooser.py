@@ -70,7 +70,7 @@ class FitChooser(QToolButton):
     def _refresh(self) -> None:
         fit = self._document.fit
         name = "none yet" if fit is None else self._kept_name() or self._describe(fit)
-        self.setText(f"Fit: {self._caption(name)}")
+        self.setText(f"Fit: {self._caption(name)}{' (kept)' * bool(self._kept_name())}")
         self.setEnabled(fit is not None or bool(self._document.kept))
 
     def _fill_menu(self) -> None:

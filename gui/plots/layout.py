@@ -148,7 +148,8 @@ def _gutter(figure: Figure, row: float, width: float, look: Look) -> float:
         return 0.0
     firsts = filter(None, figure.panels[:: figure.columns])
     widest = max((look.small.width(p.y.label) for p in firsts if not p.title), default=0.0)
-    return min(widest + 2, width * _WIDEST_GUTTER) if widest > 0.8 * row else 0.0
+    gutter = min(widest + 2, width * _WIDEST_GUTTER)
+    return gutter if gutter > 0.8 * row + 2 else 0.0
 
 
 def _divide(

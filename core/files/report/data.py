@@ -8,7 +8,7 @@ from core.data.table import Column, Table
 from core.files.report.markup import facts, table, tag
 from core.language.new_data import inputs
 from core.model import LeftOut, Model
-from core.wording import listed
+from core.wording import listed, shortened
 
 _MOST_COLUMNS, _MOST_ROWS_NAMED = 40, 60
 _REASONS = {
@@ -55,7 +55,7 @@ def _describe(column: Column, used: np.ndarray) -> tuple[str, str, str]:
     if not len(values):
         holds = "nothing"
     elif column.labels is not None:
-        holds = listed([column.labels[int(code)][:40] for code in np.unique(values)], 4)
+        holds = listed([shortened(column.labels[int(code)], 40) for code in np.unique(values)], 4)
     else:
         with np.errstate(all="ignore"):
             holds = f"{values.min():.8g} to {values.max():.8g}, mean {values.mean():.6g}"

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Literal
 
 from core.builder.layout import MOST_LETTERS, Box, Variable, lay_out
+from core.builder.routes import way_round
 from core.language.new_data import groups
 from core.model import Model
 from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
@@ -32,16 +33,21 @@ def graph_figure(model: Model) -> Figure:
     ]
     kinds = {variable.name: variable.kind for variable in variables}
 
-    def rim(name: str, towards: str) -> tuple[float, float]:
-        return _rim(layout.nodes[name], layout.nodes[towards], kinds[name])
-
-    ends = [(*rim(p, v.name), *rim(v.name, p)) for v in variables for p in v.parents]
-    if ends:
+    arrows, shafts, bends = [], [], []
+    for name, parent in ((v.name, p) for v in variables for p in v.parents):
+        tail, head = layout.nodes[parent], layout.nodes[name]
+        others = [box for box in layout.nodes.values() if box is not tail and box is not head]
+        if bend := way_round(tail, head, others):
+            bends.append(bend)
+            shafts.append((*_rim(tail, bend, kinds[parent]), bend.x, -bend.y))
+        start = (bend.x, -bend.y) if bend else _rim(tail, head, kinds[parent])
+        arrows.append((*start, *_rim(head, bend or tail, kinds[name])))
+    for ends in filter(None, (arrows, shafts)):
         x0, y0, x1, y1 = zip(*ends, strict=True)
-        marks.append(Segments(x0, y0, x1, y1, width=1.1, arrow=True, colour="muted"))
+        marks.append(Segments(x0, y0, x1, y1, width=1.1, arrow=ends is arrows, colour="muted"))
     for variable in variables:
         marks += _node(variable, layout.nodes[variable.name])
-    boxes = [*layout.nodes.values(), *layout.plates.values()]
+    boxes = [*layout.nodes.values(), *layout.plates.values(), *bends]
     x = _extent([(box.x, box.width) for box in boxes], _LEAST_WIDTH)
     y = _extent([(-box.y, box.height) for box in boxes], _LEAST_HEIGHT)
     panel = Panel(

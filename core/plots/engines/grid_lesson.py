@@ -114,6 +114,11 @@ def _draws(fit: Fit, best: Fit, name: str) -> list[Panel]:
     ]
 
 
+def _time(seconds: float) -> str:
+    """Elsewhere the least is 0.1 ms, which would make the first bars seem to cost alike."""
+    return time_text(seconds) if seconds >= 1e-4 else f"{float(f'{seconds * 1e6:.2g}'):g} µs"
+
+
 def _cost(model: Model, prior_only: bool, points: int) -> Figure:
     size = len(unknowns(model))
     seconds = density_of(model, prior_only).seconds_a_point
@@ -129,7 +134,7 @@ def _cost(model: Model, prior_only: bool, points: int) -> Figure:
     ]
     for place, height, exponent in zip(places.tolist(), heights, digits, strict=True):
         years = round(exponent + math.log10(seconds / 3.156e7))
-        words = time_text(seconds * 10**exponent) if years < 9 else f"{power('10', years)} years"
+        words = _time(seconds * 10**exponent) if years < 9 else f"{power('10', years)} years"
         marks.append(Text(place, height + 0.015 * heights.max(), words, valign="bottom"))
     stride = max(1, round(digits[_COSTED - 1] / 4))
     ticks = [(tick, power("10", tick)) for tick in range(0, int(digits[_COSTED - 1]) + 1, stride)]

@@ -106,7 +106,8 @@ def _climb(fit: Fit, name: str) -> Panel:
         marks,
         title="1. Climb to the peak",
         note=counted(len(path) - 1, "step"),
-        x=Axis(name),
+        # A start that was right all along would otherwise have its rounding errors magnified.
+        x=Axis(name, (x[-1] - sd, x[-1] + sd) if len(mode) > 1 and np.ptp(x) < sd / 2 else None),
         y=y,
         tooltip="Each step uses the slope and the curvature to guess where the top is.",
     )

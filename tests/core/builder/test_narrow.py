@@ -1,10 +1,12 @@
+import re
+
 import pytest
 
 from core.builder.cards import read_cards
 from core.builder.latex import equations
 from core.builder.narrow import gathered, narrowed, plain
 from core.builder.sketch import Drawing
-from core.builder.typeset import typeset
+from core.builder.typeset import model_svg, typeset
 from core.language import build_model
 
 LONG = "effect_of_one_more_degree_of_temperature"
@@ -38,6 +40,11 @@ def test_long_names_fit_a_narrow_pane(name):
     text = f"{name} ~ Normal(0, 1)\n{LONG}2 ~ Normal({name} + {name} * {name}, exp({name}))"
     rows = typeset(narrowed(equations(build_model(text)), 56))
     assert max(row.left for row in rows) + max(row.right for row in rows) < 56 * 8
+
+
+def test_a_long_row_is_broken_to_fit_a_report():
+    text = f"{LONG} ~ Normal(0, 1)\ny ~ Normal({LONG} + 2 * {LONG}, exp({LONG}))"
+    assert float(re.search(r'width="([\d.]+)', model_svg(build_model(text)))[1]) < 900
 
 
 def test_plain_text_keeps_a_users_own_signs():

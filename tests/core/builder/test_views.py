@@ -16,6 +16,7 @@ from core.examples import example
 from core.language import build_model
 from core.plots.builder.graph import graph_figure, variables_of
 from core.plots.builder.prior_check import prior_check_figure, subjects
+from core.plots.figure import Segments
 
 LINE = "x = [1, 2, 3]\ny = [2, 4, 6]\ny ~ Normal(b * x, 1)\nb ~ Normal(0, 10)"
 
@@ -87,6 +88,18 @@ def test_every_case_has_its_views(case, case_name):
     assert graph_figure(model).panels
     check = prior_check_figure(model, next(iter(subjects(model).values())))
     assert check.panels or "improper" in check.message
+
+
+def test_no_arrow_passes_behind_a_node():
+    chosen = example("regression")
+    model = build_model(chosen.text + "\nat20 = a + b * 20", chosen.table())
+    marks = graph_figure(model).panels[0].marks
+    along = np.linspace(0, 1, 50)[:, None]
+    for lines in (mark for mark in marks if isinstance(mark, Segments)):
+        x = lines.x0 + along * np.subtract(lines.x1, lines.x0)
+        y = lines.y0 + along * np.subtract(lines.y1, lines.y0)
+        for node in (mark for mark in marks if getattr(mark, "text", "") in ("mu", "distance")):
+            assert np.hypot((x - node.x) / node.width, (y - node.y) / node.height).min() > 0.4
 
 
 def test_the_graph_shows_what_depends_on_what():

@@ -6,9 +6,12 @@ from core.analysis import check
 from core.analysis.compare import compare
 from core.analysis.predict import forecast
 from core.examples import example
+from core.language import build_model
 from core.plots.analysis.check import show_check
 from core.plots.analysis.compare import show_influence, show_ranking
 from core.plots.analysis.predict import show_forecast
+from core.plots.engines.grid_lesson import grid_lesson
+from core.plots.figure import Text
 from core.plots.framing import frame
 from core.plots.kinds import KINDS
 from core.plots.request import PlotRequest
@@ -54,3 +57,9 @@ def test_new_zeros_and_ones_do_not_fill_the_plot_of_a_table():
     fit = fitted(chosen.text, chosen.table(), draws=100)
     [panel] = show_forecast(forecast(fit, chosen.table(), "damaged"), 0.89).figure.panels
     assert [mark.label for mark in panel.marks] == ["89% interval of the mean", "Mean"]
+
+
+def test_no_two_sizes_of_grid_are_given_the_same_cost():
+    [panel] = grid_lesson(build_model(COUNTS), False, "cost", ("rate", "rate"), 20, True).panels
+    times = [mark.text for mark in panel.marks if isinstance(mark, Text)]
+    assert len(set(times)) == len(times) == 8

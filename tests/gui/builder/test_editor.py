@@ -86,6 +86,11 @@ def test_the_gallery_pictures_every_example_and_opens_one(user, qtbot):
     assert list(gallery.tiles) == list(examples())
     for tile in gallery.tiles.values():
         assert len(set(bytes(tile.picture.constBits())[::4])) > 10
+    tiles = list(gallery.tiles.values())
+    tiles[1].setFocus()
+    for key, place in ((Qt.Key.Key_Down, 5), (Qt.Key.Key_Down, 8), (Qt.Key.Key_Up, 5)):
+        qtbot.keyClick(gallery.focusWidget(), key)
+        assert gallery.focusWidget() is tiles[place]
     user.click(gallery.tiles["marbles"])
     assert user.document.example.name == "marbles"
     assert user.mean("blue") == pytest.approx(2.3)

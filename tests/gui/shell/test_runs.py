@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QPlainTextEdit
 
 from core import kernels, pace, running
 from core.errors import Edit
@@ -158,6 +158,7 @@ def test_a_kept_fit_can_be_shown_again_without_losing_the_latest(window, press, 
     press("run")
     settle(document)
     chooser.keep()
+    assert chooser.text() == "Fit: globe, Metropolis (kept)"
     document.update_settings(engine="exact")
     press("run")
     settle(document)
@@ -222,8 +223,10 @@ def test_a_kept_fit_grows_in_place_and_gives_its_model_back(window, press, settl
 def test_a_compile_that_begins_after_run_is_pressed_is_announced(qtbot, window, monkeypatch):
     window.document.set_run_state("starting")
     assert window.status.line == "Starting…"
+    labels = window.tab("diagnostics").findChildren(QLabel)
     monkeypatch.setattr(kernels, "compiling", lambda: True)
     qtbot.waitUntil(lambda: window.status.line.startswith("Compiling"), **PATIENCE)
+    qtbot.waitUntil(lambda: any("only once" in each.text() for each in labels), **PATIENCE)
     window.document.set_run_state("idle")
 
 
