@@ -101,7 +101,7 @@ class MathsView(QAbstractScrollArea):
         # Rows close up a little, if that saves scrolling.
         pitch = ROW_HEIGHT * room.height() / (height * self._scale)
         self._pitch = pitch if _CLOSEST <= pitch < ROW_HEIGHT else ROW_HEIGHT
-        height *= self._pitch / ROW_HEIGHT
+        height = round(height * self._pitch / ROW_HEIGHT)
         view = self.viewport()
         self.horizontalScrollBar().setRange(0, max(0, int(width * self._scale) - view.width()))
         self.verticalScrollBar().setRange(0, max(0, int(height * self._scale) - view.height()))

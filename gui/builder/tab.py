@@ -26,7 +26,8 @@ class ModelTab(QWidget):
         self.views = Views(document)
 
         # From the outside in, since Qt restyles all that a widget holds whenever it moves.
-        columns = QSplitter(self)
+        columns = self._columns = QSplitter(self)
+        self._widths: list[int] = []  # from before the graph was enlarged
         self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         columns.addWidget(self._inputs)
         self._sheet = sheet = Card()
@@ -45,7 +46,7 @@ class ModelTab(QWidget):
 
         self.from_table.clicked.connect(self._model_from_table)
         self.variables.cards.revealed.connect(self.text.go_to)
-        self.views.enlarge.toggled.connect(self.variables.setHidden)
+        self.views.enlarge.toggled.connect(self._enlarge_graph)
         document.tab_requested.connect(self._invite_typing)
         document.table_changed.connect(self._make_room)
         self._make_room()
@@ -65,6 +66,14 @@ class ModelTab(QWidget):
             tallest = NO_LIMIT if has_table else self.data.sizeHint().height() + 18
             self._sheet.setMaximumHeight(tallest)
             self._inputs.setSizes([6450, 3550])
+
+    def _enlarge_graph(self, enlarged: bool) -> None:
+        """It takes all of the cards' width, which the text would otherwise share."""
+        if enlarged:
+            self._widths = self._columns.sizes()
+        text, cards, views = self._widths
+        self.variables.setHidden(enlarged)
+        self._columns.setSizes([text, 0, cards + views] if enlarged else self._widths)
 
     def _invite_typing(self, tab: str) -> None:
         if tab == "model" and not self._document.text:

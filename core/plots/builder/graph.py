@@ -14,6 +14,7 @@ from core.plots.figure import Axis, Figure, Mark, Panel, Segments, Shape
 from core.wording import shortened
 
 _MOST_NODES = 80
+_MOST_ROUTED = 60  # arrows; a denser graph has no way round, and the search is slow
 _LEAST_WIDTH, _LEAST_HEIGHT = 8.0, 3.2  # so that a small graph is not blown up
 _LEAST_PIXELS = 18  # for a row; a taller graph scrolls
 _TOOLTIP = (
@@ -34,10 +35,12 @@ def graph_figure(model: Model) -> Figure:
     kinds = {variable.name: variable.kind for variable in variables}
 
     arrows, shafts, bends = [], [], []
-    for name, parent in ((v.name, p) for v in variables for p in v.parents):
+    links = [(v.name, parent) for v in variables for parent in v.parents]
+    for name, parent in links:
         tail, head = layout.nodes[parent], layout.nodes[name]
         others = [box for box in layout.nodes.values() if box is not tail and box is not head]
-        if bend := way_round(tail, head, others):
+        bend = way_round(tail, head, others) if len(links) <= _MOST_ROUTED else None
+        if bend:
             bends.append(bend)
             shafts.append((*_rim(tail, bend, kinds[parent]), bend.x, -bend.y))
         start = (bend.x, -bend.y) if bend else _rim(tail, head, kinds[parent])

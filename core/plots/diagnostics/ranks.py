@@ -10,6 +10,7 @@ from core.plots.diagnostics.series import Series, chain_label, join_notes, panel
 from core.plots.figure import Axis, Band, Figure, Line, Mark, Panel, Rule, Steps
 from core.plots.request import PlotRequest
 
+_WIDE_BAND = 0.25
 _RANK_AXIS = Axis("Rank among all draws", range=(0, 1), ticks=((0, "0"), (0.5, "50%"), (1, "100%")))
 
 
@@ -54,10 +55,14 @@ def ecdf_panel(series: Series) -> Panel:
     ]
     for (colour, label), difference in zip(labels, ecdf.differences, strict=True):
         marks.append(Line(ecdf.ranks, difference, colour=colour, label=label))
+    # The band widens as the effective draws dwindle, until even bad chains cannot leave it.
+    inside = (
+        "too few effective draws to tell" if ecdf.band.max() > _WIDE_BAND else "inside the band"
+    )
     return Panel(
         marks,
         title=series.name,
-        note=series.warmup_note or ("inside the band" if ecdf.is_inside else "leaves the band"),
+        note=series.warmup_note or (inside if ecdf.is_inside else "leaves the band"),
         x=_RANK_AXIS,
         y=Axis("ECDF difference"),
         tooltip="Healthy chains all stay inside the band 95 times in 100, autocorrelated or not.",

@@ -63,3 +63,13 @@ def test_no_two_sizes_of_grid_are_given_the_same_cost():
     [panel] = grid_lesson(build_model(COUNTS), False, "cost", ("rate", "rate"), 20, True).panels
     times = [mark.text for mark in panel.marks if isinstance(mark, Text)]
     assert len(set(times)) == len(times) == 8
+
+
+def test_a_band_too_wide_to_leave_is_not_given_as_a_pass():
+    text = example("step_too_small").text
+    slow = fitted(text, engine="metropolis", step=0.03, init={"mu": 178.0}, draws=5_000, seed=1)
+    notes = [
+        KINDS["ecdf"].build(PlotRequest(fit)).panels[0].note
+        for fit in (slow, fitted(text, engine="nuts", seed=1))
+    ]
+    assert notes[0] != "inside the band" == notes[1]

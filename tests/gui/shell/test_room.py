@@ -314,3 +314,14 @@ def test_explore_warns_of_a_fit_that_failed_its_checks(window, look):
         window.tab("explore")
         assert look() == []
         assert ("cannot be trusted" in window.tabs.out_of_date_notices["explore"].text()) == is_bad
+
+
+def test_an_enlarged_graph_takes_the_cards_width_and_gives_it_back(qtbot, window, look):
+    model_flaws(qtbot, window, look)
+    tab = window.tab("model")
+    views, cards = tab.views.width(), tab.variables.width()
+    for wanted in ((views + cards, 0), (views, cards)):
+        tab.views.enlarge.click()
+        look()
+        widths = tab.views.width(), tab.variables.width() * tab.variables.isVisible()
+        assert widths == pytest.approx(wanted, abs=10)
