@@ -65,4 +65,4 @@ def longest_pause(work):
     timer.start()
     work()
     timer.stop()
-    return 1000 * max(later - earlier for earlier, later in pairwise(ticks))
+    return 1000 * max((later - earlier for earlier, later in pairwise(ticks)), default=0)
