@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cancel import checkpoint
-from core.data.cells import Cells, quoted, written
+from core.data.cells import MISSING_ANYWHERE, Cells, pieces, quoted, written
 from core.data.header import Header
 from core.data.interpret import interpret
 from core.data.numbers import is_number
@@ -131,7 +131,8 @@ def _name_columns(
 def _holds_anything(cells: Cells) -> bool:
     if isinstance(cells, Column) and cells.cells is None:
         return cells.missing < len(cells.values)
-    return re.search(r"[^\0\s]", written(cells)) is not None
+    words = (word for piece in pieces(written(cells)) for word in set(piece.split("\0")))
+    return any(word.strip() not in MISSING_ANYWHERE for word in words)
 
 
 def _are_row_numbers(cells: Cells) -> bool:

@@ -355,3 +355,9 @@ def test_a_large_file_reads_exactly_as_a_small_one(read_bytes, monkeypatch, text
 def test_a_footnotes_mark_is_no_number_but_wide_digits_are(read_bytes, mark):
     column = read_bytes(f"x,y\n1.5,1\n{mark},2\n１２,3\n4,4\n")["x"]
     assert column.doubt.row == 1 and column.values[2] == 12
+
+
+@pytest.mark.parametrize("bulk_bytes", [0, 10**9])
+def test_a_nameless_column_with_no_value_is_left_out(read_bytes, monkeypatch, bulk_bytes):
+    monkeypatch.setattr(read, "BULK_BYTES", bulk_bytes)
+    assert read_bytes("x,g,\n2,b,NA\n3,c,NA\nTotal,,1.5\n").names == ("x", "g")
