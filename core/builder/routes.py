@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from core.builder.layout import Box
 
 _CLEARANCES = (0.2, 0.45, 0.8)
-_CORE = 0.85  # of a node's box; an oval leaves the corners free
+_ACROSS = 0.7  # of a node's width, since an oval leaves its box's corners free
 
 
 def way_round(tail: Box, head: Box, others: Sequence[Box]) -> Box | None:
@@ -31,10 +31,10 @@ def crosses(start: Box, end: Box, box: Box) -> bool:
     """Whether the line between two centres passes through a box."""
     first, last = 0.0, 1.0
     for at, step, size in (
-        (start.x - box.x, end.x - start.x, box.width),
+        (start.x - box.x, end.x - start.x, _ACROSS * box.width),
         (start.y - box.y, end.y - start.y, box.height),
     ):
-        half = _CORE * size / 2
+        half = size / 2
         if step:
             enters, leaves = sorted(((-half - at) / step, (half - at) / step))
             first, last = max(first, enters), min(last, leaves)

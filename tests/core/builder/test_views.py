@@ -92,7 +92,7 @@ def test_every_case_has_its_views(case, case_name):
 
 def test_no_arrow_passes_behind_a_node():
     chosen = example("regression")
-    model = build_model(chosen.text + "\nat20 = a + b * 20", chosen.table())
+    model = build_model(chosen.text + "\nat20 = a + b * (20 - mean(speed))", chosen.table())
     marks = graph_figure(model).panels[0].marks
     along = np.linspace(0, 1, 50)[:, None]
     for lines in (mark for mark in marks if isinstance(mark, Segments)):

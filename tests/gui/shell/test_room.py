@@ -174,10 +174,12 @@ def test_rows_that_come_into_sight_mid_run_show_the_same_iterations(qtbot, windo
     document = window.document
     document.reset("\n".join(f"b{n} ~ Normal(0, 1)" for n in range(8)))
     document.update_settings(engine="nuts")
-    document.request_pace("watch")
-    document.request_run()
     view = window.tab("diagnostics").views.view
-    qtbot.waitUntil(lambda: bool(document.fit and document.fit.total_draws > 800), timeout=60_000)
+    document.request_pace("slow")
+    document.request_run()
+    qtbot.waitUntil(lambda: any(view.figure.panels), timeout=60_000)
+    document.request_pace("watch")
+    qtbot.waitUntil(lambda: document.fit.total_draws > 100, timeout=60_000)
     document.request_pace("slow")
     window.resize(1280, 1440)
 
