@@ -62,6 +62,8 @@ def distribution_panel(
         return Panel(title=series.name, message=series.obstacle, key=key)
     belief = prior_of(fit.model, series.name) if prior and fit.model and not series.stat else None
     span = marginal.bulk(tail=0.0003, reach=0.75) if marginal else draws_span(series)
+    if not math.isfinite(4 * (span[1] - span[0])):
+        return Panel(title=series.name, message="The posterior is too wide to draw.", key=key)
     frame, exact = span, _exact(series)
     if exact and not span[0] <= exact.quantile([0.5])[0] <= span[1]:
         # Chains that have not arrived are shown beside where they should be.

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import fields, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from core.errors import InputError, Refusal
 from core.files.project import Project, open_project, save_project
 from core.fit import Chain, Fit, Quantity
 from core.language import build_model
-from core.marginals import Normal
+from core.marginals import Beta, Gamma, Normal
 from core.plots.diagnostics.distribution import histogram_of
 from core.plots.kinds import kinds_for
 from core.plots.request import PlotRequest
@@ -273,6 +274,17 @@ def test_a_spread_finer_than_floats_can_be_drawn(location, scale):
     assert float(marginal.label.split("(")[1].split(",")[0]) == location
     edges, _ = histogram_of(np.full(9, location), marginal.interval(0.9), 9, (-np.inf, np.inf))
     assert edges[0] <= location <= edges[-1] and len(edges) > 1
+
+
+@pytest.mark.parametrize("engine", ["exact", "quap"])
+def test_a_marginal_at_the_edge_of_floats_gives_a_plot_or_a_message(project, tmp_path, engine):
+    fit, edges = fit_model(project.fit.model, Settings(engine, draws=20)), (1e-320, 0.5, 1e308)
+    for kind, pair in product((Normal, Beta, Gamma), product(edges, edges)):
+        odd = replace(fit, marginals=dict.fromkeys(fit.marginals, kind(*pair)))
+        back = reopened(Project(fit=odd), tmp_path).fit
+        for plot in kinds_for(back):
+            figure = plot.build(PlotRequest(back))
+            assert figure.message or any(figure.panels)
 
 
 def test_a_cut_file_or_a_changed_byte_never_opens_as_something_else(project, tmp_path):
