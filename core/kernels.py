@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import platform
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Event, Lock
@@ -25,6 +28,7 @@ _KERNEL_SOURCES = (
 _FROZEN = bool(getattr(sys, "frozen", False))
 _elsewhere, _starting = Event(), Lock()
 _compiler: subprocess.Popen[bytes] | None = None
+_loaded_at = -math.inf  # infinite while they load
 
 
 def cache_folder() -> Path:
@@ -66,6 +70,21 @@ def compiling() -> bool:
     return _compiler is not None and _compiler.poll() is None
 
 
+def seconds_since_loading() -> float:
+    """0 while the kernels are being compiled or read, so that a wait for them can be told apart."""
+    return max(time.monotonic() - _loaded_at, 0)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    global _loaded_at
+    _loaded_at = math.inf
+    try:
+        yield
+    finally:
+        _loaded_at = time.monotonic()
+
+
 def wait_for_cache() -> None:
     global _compiler
     with _starting:
@@ -80,7 +99,8 @@ def wait_for_cache() -> None:
         _elsewhere.clear()
     while compiling():
         checkpoint()
-        time.sleep(0.02)
+        with loading():
+            time.sleep(0.02)
 
 
 def _stamp() -> Path:

@@ -21,6 +21,7 @@ Wanted = Mapping[str, tuple[str, ...]]
 """The names on each card that is in view, by the card's key."""
 
 _REFINED = 5  # times the draws
+_OVERRUN = 3  # times the patience
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +124,12 @@ class LivePosterior(QObject):
 
     def _watch(self) -> None:
         """A fit gives up by itself between its steps, but one step of a huge model can be long."""
-        self._deadline.start(round(3000 * PATIENCE_SECONDS))
+        self._deadline.start(round(1000 * _OVERRUN * PATIENCE_SECONDS))
 
     def _give_up(self) -> None:
         if self.is_slow or not self._jobs.busy("preview", self):
             return
-        if kernels.compiling():
+        if kernels.seconds_since_loading() < _OVERRUN * PATIENCE_SECONDS:
             self._watch()
         else:
             self.is_slow = True

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from core import limits
 from core.engines.base import Engine, Run
 from core.errors import InputError, Refusal
 from core.fit import Fit
-from core.kernels import wait_for_cache
+from core.kernels import loading, wait_for_cache
 from core.model import Model
 from core.settings import Settings
 
@@ -21,8 +21,14 @@ if TYPE_CHECKING:
 def load_kernels() -> dict[str, type[ChainRun]]:
     """Compile the kernels, or load them from numba's cache."""
     wait_for_cache()
-    from core.engines.sampling.metropolis import MetropolisRun
-    from core.engines.sampling.nuts import NutsRun
+    return _imported_runs()
+
+
+@cache
+def _imported_runs() -> dict[str, type[ChainRun]]:
+    with loading():
+        from core.engines.sampling.metropolis import MetropolisRun
+        from core.engines.sampling.nuts import NutsRun
 
     return {run.engine: run for run in (MetropolisRun, NutsRun)}
 

@@ -1,5 +1,6 @@
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PySide6.QtCore import Qt
 from scipy import stats
 
 from core.builder.preview import preview
+from core import kernels
 from core.cancel import checkpoint
 from core.data.table import Table
 from core.examples import example
@@ -192,6 +194,20 @@ def test_a_fit_that_never_reports_is_given_up(user, monkeypatch):
     monkeypatch.setattr(live, "preview", endless)
     user.open(POLL)
     assert "too slow" in user.tab.variables.message.text()
+
+
+def test_a_long_wait_for_the_samplers_to_load_is_not_held_against_the_model(user, monkeypatch):
+    def late(model, effort, _patience, fit=live.preview):
+        time.sleep(0.2)
+        return replace(fit(model, effort), seconds=0.0)
+
+    kernels.load()
+    monkeypatch.setattr(live, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(live, "preview", late)
+    with kernels.loading():
+        user.open(POLL)
+    assert not user.tab.variables.live.is_slow
+    assert user.card("pi").plot.curves[0].posteriors
 
 
 def test_a_drag_leaves_a_run_alone(user, qtbot):
