@@ -6,6 +6,7 @@ Once the application exists, any thread may call these.
 from __future__ import annotations
 
 import re
+import string
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -23,13 +24,14 @@ from core.plots.figure import Figure
 from core.plots.framing import frame
 from core.wording import unused_name
 from gui.plots.layout import lay_out
-from gui.plots.look import Look, Medium
+from gui.plots.look import Lettering, Look, Medium
 from gui.plots.page import CM_PER_INCH, FONT_PIXELS, Page
 from gui.plots.painting import paint_figure
 
 # Nearly every system has Arial or a font of the same widths, so an SVG's text stays in place.
 _FAMILY = "Arial"
 _SVG_FAMILIES = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+_ALPHABET_EMS = 12.73  # the width of a to z in it
 _PDF_DPI = 1200
 _STRIP = 200  # rows of pixels
 
@@ -168,7 +170,7 @@ def _paint(
     painter: QPainter, figure: Figure, page: Page, across: float, down: float, medium: Medium
 ) -> None:
     """Fill a device that is `across` by `down` of its own pixels."""
-    look = Look(_FAMILY, FONT_PIXELS, page.background == "dark", page.compact, medium)
+    look = Look(_FAMILY, _font_pixels(), page.background == "dark", page.compact, medium)
     if page.background != "transparent":
         painter.fillRect(QRectF(0, 0, across, down), look.colour("paper"))
     units = page.fitted_to(figure).units_per_cm
@@ -176,3 +178,9 @@ def _paint(
     painter.scale(across / width, across / width)
     frames = [frame(panel) if panel else None for panel in figure.panels]
     paint_figure(painter, lay_out(figure, frames, width, height, look), look)
+
+
+def _font_pixels() -> int:
+    """A wider stand-in for Arial, such as DejaVu Sans, is set smaller, so that the labels fit."""
+    ems = Lettering(_FAMILY, 100, bold=False).width(string.ascii_lowercase) / 100
+    return round(FONT_PIXELS * _ALPHABET_EMS / max(ems, _ALPHABET_EMS))

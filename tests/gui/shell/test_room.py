@@ -212,11 +212,13 @@ def test_a_long_text_keeps_both_its_ends(qtbot, make):
     assert start and end and SLOPE.startswith(start) and SLOPE.endswith(end)
 
 
+@pytest.mark.parametrize("family", ["Arial", "DejaVu Sans"])
 @pytest.mark.parametrize("preset", ["Journal column", "Slide"])
 @pytest.mark.parametrize(
     ("kind", "engine", "count"), [("overview", "nuts", 8), ("grid_table", "grid", 2)]
 )
-def test_a_plot_is_lettered_to_fit_its_page(qapp, monkeypatch, preset, kind, engine, count):
+def test_a_plot_is_lettered_to_fit_its_page(qapp, monkeypatch, family, preset, kind, engine, count):
+    monkeypatch.setattr(export, "_FAMILY", family)
     model = build_model("\n".join(f"b{n} ~ Normal(0, 1)" for n in range(count)))
     fit = fit_model(model, Settings(engine=engine, draws=100, seed=1))
     flaws = []
