@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QMargins, QSize
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
 
 from core.errors import InputError
@@ -152,6 +152,8 @@ class MainWindow(QMainWindow):
         geometry = preferences().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             room = self.screen().availableSize().shrunkBy(QMargins(10, 40, 10, 10))  # for the frame
+            if QGuiApplication.platformName() == "wayland":  # which does not tell of its panels
+                room.setHeight(room.height() - 40)
             self.resize(_FIRST_SIZE.boundedTo(room))
 
     def _connect(self) -> None:

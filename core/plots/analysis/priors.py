@@ -20,6 +20,7 @@ from core.plots.figure import Axis, Bars, Colour, Figure, Line, Mark, Numbers, P
 from core.wording import listed
 
 _MOST_RESULTS = 12
+_FLAT = 1e-9  # a sensitivity that is only rounding
 _MOST_BARS = 42
 
 
@@ -158,7 +159,8 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
         panels.append(Panel(drawn, x=x, y=y, tooltip=tooltip))
     caption = (
         f"Past the line ({THRESHOLD:g}) on both bars, prior and data conflict; "
-        "on the prior's alone, the prior weighs more than further data would."
+        "on the prior's alone, the prior weighs more than further data would. "
+        "A prior's bounds are not weighed."
     )
     figure = replace(marks.label_figure(panels, "sensitivity"), caption=caption)
     flagged = [each.name for each in ranked if each.finding]
@@ -167,6 +169,8 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
     headline = f"The priors have little hold on {everything}"
     if flagged:
         headline = f"The priors have a hold on {listed(flagged, 3)}"
+    elif ranked[0].prior < _FLAT:
+        headline = "The priors are flat here, so only their bounds can matter. Try others to see"
     rows = [
         (e.name, fixed(e.prior, 3), fixed(e.likelihood, 3), e.finding or "fine") for e in ranked
     ]

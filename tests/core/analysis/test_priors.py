@@ -6,6 +6,7 @@ from core.analysis.priors import own_prior, try_priors, with_prior
 from core.analysis.sensitivity import power_scale, sensitivity
 from core.analysis.suggested_priors import suggested_priors
 from core.language import build_model
+from core.plots.analysis.priors import show_sensitivity
 from tests.core.analysis.fitting import GLOBE, fitted
 
 
@@ -72,6 +73,11 @@ def test_the_limit_agrees_with_small_steps():
 def test_power_scaling_tells_the_three_cases_apart(engine, sd, prior, finding):
     fit = fitted(f"y = [4, 5, 6]\ny ~ Normal(m, {sd})\nm ~ {prior}", engine=engine)
     assert [each.finding for each in power_scale(fit)] == [finding]
+
+
+def test_a_step_prior_is_not_called_harmless():
+    fit = fitted("W = 6\nW ~ Binomial(9, p)\np ~ Density(p >= 0.5, 0, 1)", engine="grid")
+    assert "only their bounds can matter" in show_sensitivity(power_scale(fit)).headline
 
 
 def test_a_spread_that_the_data_have_narrowed_is_not_called_dominated_by_its_prior():
