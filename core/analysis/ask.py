@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.estimate import MOST_STEMS, Estimate
+from core.analysis.estimate import Estimate
+from core.analysis.on_grid import COMPARISONS, with_ties
 from core.analysis.posterior import Sample, draws_of, points_of, width_of
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit, Quantity
@@ -17,10 +18,10 @@ from core.language.questions import expression, expression_over
 from core.limits import ASKED_AT_ONCE
 from core.marginals import Masses
 from core.model import Model
+from core.textbook_grid import as_reported
 
 _VALUES = 8_000_000  # a question over many levels or rows is answered from fewer points
 _POINTS_EACH = 50_000
-_COMPARISONS = ("less", "less_equal", "equal", "not_equal")
 
 
 def ask(fit: Fit, text: str) -> Estimate:
@@ -40,13 +41,13 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
     if fit.model is None:
         return [_without_model(fit, text)]
     result = expression(fit.model, text)
-    node, quantities = result.node, result.quantities
+    node, quantities = with_ties(fit, result.node), result.quantities
     if len(quantities) > ASKED_AT_ONCE:
         raise Refusal(
             f"{text} has {len(quantities):,} values, and the most is {ASKED_AT_ONCE:,}.",
             f"Pick one by its label, or sum them up, as in mean({text}).",
         )
-    is_event = _is_event(fit, text, node)
+    is_event = _is_event(fit, text, result.node)
     if not is_event and all(_is_parameter(fit, each.name) for each in quantities):
         return [result_of(fit, quantity.name) for quantity in quantities]
     sample = points_of(fit, [node])
@@ -68,11 +69,9 @@ def _is_parameter(fit: Fit, name: str) -> bool:
 
 def result_of(fit: Fit, name: str) -> Estimate:
     """One of the fit's own results, by the name that it is listed under."""
-    column, marginal = fit.columns[name], fit.marginals.get(name)
+    column, marginal = fit.columns[name], as_reported(fit, name) if name in fit.marginals else None
     quantity = fit.quantities[column]
-    if isinstance(marginal, Masses) and (
-        marginal.discrete or (quantity.is_parameter and len(marginal.points) <= MOST_STEMS)
-    ):
+    if isinstance(marginal, Masses) and marginal.discrete:
         return Estimate(name, marginal.points, marginal.masses, (), quantity.low, quantity.high)
     if isinstance(marginal, Masses) and not quantity.is_parameter:
         # A definition's bins have the right mass but ragged heights, so its curve is smoothed.
@@ -141,4 +140,4 @@ def _is_event(fit: Fit, text: str, node: Node) -> bool:
             return operators[0] in ("and", "or")
         case syntax.Unary(operator=operator):
             return operator == "not"
-    return node.op.name in _COMPARISONS
+    return node.op in COMPARISONS

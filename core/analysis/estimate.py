@@ -17,8 +17,8 @@ from core.diagnostics.intervals import Interval, in_order, quantiles
 from core.diagnostics.regions import highest_density_regions
 from core.fit import Array
 from core.marginals import Marginal
+from core.textbook_grid import FEW_POINTS
 
-MOST_STEMS = 80
 _CURVE_POINTS = 400
 _SLICES = 2_000
 _OUTLINE_POINTS = 100_000
@@ -95,12 +95,12 @@ class Estimate:
             return True
         distinct = len(self.masses[0])
         recur = self.weights is not None or distinct * 20 < len(self.values)
-        return distinct <= MOST_STEMS and recur
+        return distinct <= FEW_POINTS and recur
 
     @property
     def is_stems(self) -> bool:
         """Whether `curve` gives masses, not a density."""
-        return self.is_discrete and len(self.masses[0]) <= MOST_STEMS
+        return self.is_discrete and len(self.masses[0]) <= FEW_POINTS
 
     @cached_property
     def _is_whole(self) -> bool:

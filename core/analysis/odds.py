@@ -10,6 +10,7 @@ import numpy as np
 
 from core.analysis.ask import ask, evaluated, result_of
 from core.analysis.estimate import COMPARE, Estimate, event
+from core.analysis.on_grid import at_nearest_points, share_of_points, with_ties
 from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of, width_of
 from core.distributions import Distribution
 from core.errors import InputError, Refusal
@@ -18,8 +19,10 @@ from core.graph import Node, at_each, evaluate, variables
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression
+from core.marginals import Masses
 from core.model import Model, Prior
 from core.simulate import draw_priors
+from core.textbook_grid import chosen_axis
 
 _DRAWS, _VALUES = 400_000, 4_000_000
 _PROBES = 20_000
@@ -66,7 +69,7 @@ def odds(fit: Fit, hypothesis: str) -> Odds:
     posterior = ask(fit, hypothesis)
     if not posterior.is_event:
         raise InputError(f"{hypothesis} is not true or false.", "Compare it, as in p < 0.2.")
-    node = expression(model, hypothesis).node
+    node = with_ties(fit, expression(model, hypothesis).node)
     priors = _priors_beneath(model, node)
     for prior in priors:
         if not prior.distribution.proper:
@@ -99,7 +102,7 @@ def subject_of(fit: Fit, hypothesis: str) -> Subject | None:
             return None
     if fit.model is None:
         return None
-    node = expression(fit.model, hypothesis).node
+    node = with_ties(fit, expression(fit.model, hypothesis).node)
     used = variables([node])
     if len(used) != 1 or used[0].dim:
         return None
@@ -132,13 +135,29 @@ def _prior_event(fit: Fit, model: Model, node: Node, priors: list[Prior], name: 
             # The posterior's draws help find where the answer turns, far out in the prior's tail.
             posterior = evaluated(model, variable, draws_of(fit).thinned(_PROBES))
             probes = np.append(distribution.draw({}, rng, (_PROBES, 1)), posterior)
-            return event(name, _mass(distribution, _test(node, variable), np.unique(probes)))
+            holds, axis = _test(node, variable), chosen_axis(fit, priors[0].parameters[0].name)
+            return event(name, _mass_with_grid(distribution, holds, np.unique(probes), axis))
     width = width_of(node)
     width += sum(parameter.node.size for prior in priors for parameter in prior.parameters)
     count, step = int(np.clip(_VALUES // width, 2_000, _DRAWS)), max(BLOCK_VALUES // width, 1)
-    blocks = (draw_priors(priors, {}, step, rng) for _ in range(0, count, step))
+    drawn = (draw_priors(priors, {}, step, rng) for _ in range(0, count, step))
+    blocks = (at_nearest_points(fit, model, values) for values in drawn)
     held = np.concatenate([evaluate([node], values)[0][:, 0] for values in blocks])
     return Estimate(name, held, is_event=True)
+
+
+def _mass_with_grid(
+    prior: Distribution, holds: Callable[[Array], Array], probes: Array, axis: Masses | None
+) -> float:
+    """Over a range that the user chose, the prior lies on its points, as the posterior does."""
+    if axis is None:
+        return _mass(prior, holds, probes)
+
+    def in_range(x: Array) -> Array:
+        return np.asarray((axis.points[0] <= x) & (x <= axis.points[-1]))
+
+    beyond = _mass(prior, lambda x: np.logical_and(holds(x), np.logical_not(in_range(x))), probes)
+    return beyond + _mass(prior, in_range, probes) * share_of_points(prior, axis, holds)
 
 
 def _mass(distribution: Distribution, holds: Callable[[Array], Array], probes: Array) -> float:

@@ -18,6 +18,7 @@ from core.diagnostics.rhat import Moments, Ranking, score_table
 from core.errors import InputError
 from core.fit import Array, Fit, Quantity
 from core.marginals import MAD_TO_SD
+from core.textbook_grid import as_reported
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -103,7 +104,7 @@ def summarise(fit: Fit, prob: float = DEFAULT_PROB) -> Summary:
     measure(figures, chains, fit.quantities, np.flatnonzero(~known), prob, fit.is_markov)
     for row in np.flatnonzero(known):
         checkpoint()
-        for name, value in _of_marginal(fit.marginals[fit.names[row]], prob).items():
+        for name, value in _of_marginal(as_reported(fit, fit.names[row]), prob).items():
             figures[name][row] = value
     densities = log_densities(fit)
     log_density = summarise_series(densities, prob, LOG_DENSITY) if densities else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def count_axis(quantity: Quantity) -> GridAxis:
 
 def textbook_axis(quantity: Quantity, given: GridRange) -> GridAxis:
     """Evenly spaced points, both ends included."""
-    points = np.linspace(given.low, given.high, given.points)
+    points = _as_typed(given)
     half = (given.high - given.low) / (given.points - 1) / 2
     edges = np.append(points - half, given.high + half)
     if not np.all(np.diff(edges) > 0):
@@ -75,6 +76,16 @@ def textbook_axis(quantity: Quantity, given: GridRange) -> GridAxis:
     edges[0], edges[-1] = given.low, given.high
     widths = np.diff(np.clip(edges, quantity.low, quantity.high))
     return GridAxis(points, edges, widths)
+
+
+def _as_typed(given: GridRange) -> Array:
+    """Each point with one rounding, so that it equals a typed 0.6 and is not a hair above it."""
+    low, high = Fraction(str(given.low)), Fraction(str(given.high))
+    step = (high - low) / (given.points - 1)
+    unit = math.lcm(low.denominator, step.denominator)
+    if unit * max(abs(low), abs(high), 1) > 2**52:
+        return np.linspace(given.low, given.high, given.points)
+    return (int(low * unit) + int(step * unit) * np.arange(given.points, dtype=float)) / unit
 
 
 def even_range(quantity: Quantity, extent: Extent) -> tuple[float, float]:
