@@ -195,6 +195,9 @@ def _hops_between_modes(draws: Array) -> int:
     if not steps[at] > 5 * steps[[at - 3, at - 2, at + 2, at + 3]].max():
         return 0
     sides = np.where(draws <= marks[at], -1, draws >= marks[at + 1])
+    # A slow walk leaves such gaps by chance. Between hops, a chain must roam its own mode.
+    if not max(_travel(draws[sides == side][None]) for side in (-1, 1)) > 5 * _FREE_TRAVEL:
+        return 0
     hops = [np.count_nonzero(np.diff(chain[chain != 0])) for chain in sides]
     return int(np.sum(hops))
 

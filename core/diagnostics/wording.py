@@ -61,6 +61,19 @@ def _acceptance(fit: Fit) -> float | None:
     return float(np.mean(rates)) if rates and fit.engine == "metropolis" else None
 
 
+def _wrong_step(case: Case) -> tuple[str, Mend | None] | None:
+    """Advice and a mend, if a step that the user fixed is plainly the cause."""
+    rate = _acceptance(case.fit)
+    if rate is None or case.fit.settings.step is None or 0.05 <= rate <= 0.7:
+        return None
+    advice = (
+        f"With {rate:.0%} of proposals accepted, the chains barely move at each step: use a larger"
+        if rate > 0.7
+        else f"Only {share_text(rate)} of proposals are accepted: the step is too large. Use a smaller"
+    )
+    return f"{advice} one, or let it be tuned.", mends.better_moves(case.fit)
+
+
 def _runaway(case: Case) -> Finding:
     text = f"The draws of {case.names[0]} run off to enormous values{case.figures}."
     advice = "The posterior may be improper: give it a proper prior that rules such values out."
@@ -115,16 +128,8 @@ def _drift(case: Case) -> Finding:
         f"{case.names[0]} is still drifting{where}: "
         f"the later draws differ from the earlier ones{case.figures}."
     )
-    rate = _acceptance(case.fit)
-    if rate is not None and rate > 0.7:
-        advice = (
-            f"With {rate:.0%} of proposals accepted, the chains barely move at each step: "
-            "use a larger one, or let it be tuned."
-        )
-        mend = mends.better_moves(case.fit)
-    else:
-        advice = "Warm up for longer, or drop the early draws and take more."
-        mend = mends.longer_warmup(case.fit)
+    advice = "Warm up for longer, or drop the early draws and take more."
+    advice, mend = _wrong_step(case) or (advice, mends.longer_warmup(case.fit))
     return case.finding("Still drifting", text, advice, "trace", mend)
 
 
@@ -154,7 +159,8 @@ def _place(case: Case) -> Finding:
     advice = (
         "Take more draws. If they still disagree, look for a second mode or tighten the priors."
     )
-    return case.finding("Chains disagree in place", text, advice, "trank", case.more_draws)
+    advice, mend = _wrong_step(case) or (advice, case.more_draws)
+    return case.finding("Chains disagree in place", text, advice, "trank", mend)
 
 
 def _spread(case: Case) -> Finding:
@@ -167,7 +173,8 @@ def _spread(case: Case) -> Finding:
         "Some chains are missing the tails, or are caught in a narrow part. "
         "Take more draws; if that fails, try smaller steps or tighter priors."
     )
-    return case.finding("Chains disagree in spread", text, advice, "trank", case.more_draws)
+    advice, mend = _wrong_step(case) or (advice, case.more_draws)
+    return case.finding("Chains disagree in spread", text, advice, "trank", mend)
 
 
 def _few(case: Case) -> Finding:
@@ -181,6 +188,7 @@ def _few(case: Case) -> Finding:
     advice, mend = "Take more draws.", case.more_draws
     if case.ess < 0.01 * case.fit.total_draws and (better := mends.better_moves(case.fit)):
         advice, mend = "The chains mix very slowly: better moves will help more than draws.", better
+    advice, mend = _wrong_step(case) or (advice, mend)
     return case.finding("Too few effective draws", text, advice, "convergence", mend)
 
 

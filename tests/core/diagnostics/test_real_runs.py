@@ -83,6 +83,16 @@ def test_a_step_that_is_too_small_is_never_taken_for_separate_modes(step, draws)
         assert first.mend is not None
 
 
+@pytest.mark.parametrize(("step", "advice"), [(0.01, "larger"), (100, "smaller")])
+def test_one_chain_with_a_wrong_step_is_told_which_way_to_change_it(step, advice):
+    text = "Y = 6.25\nY ~ Normal(mu, 0.75)\nmu ~ Normal(0, 1)"
+    for seed in range(1, 21):
+        *_, verdict = run(text, step=step, chains=1, draws=5000, init={"mu": 3}, seed=seed)
+        first = verdict.findings[0]
+        assert advice in first.advice and "mode" not in first.sentence, seed
+        assert first.mend.label == "Tune the Step"
+
+
 def test_one_chain_has_an_rhat():
     _, summary, verdict = run(GLOBE, engine="nuts", chains=1, draws=3000)
     assert summary.rhat[0] == pytest.approx(1, abs=0.01) and verdict.ok
