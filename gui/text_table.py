@@ -153,17 +153,21 @@ class TextTable(QTableView):
             add_command(self, "Sort by This Column", self._sort_by_current, "S")
 
     def show_contents(self, contents: Contents) -> None:
-        """Columns only ever widen while the figures change, so that the table holds still."""
+        """While the figures change, columns narrow only to fit, so that the table holds still."""
         old = self.rows.contents
         if (contents.header, contents.rows) != (old.header, old.rows):
             self._needed = [0] * len(contents.header)
         contents = replace(contents, cell=cache(contents.cell))
         self.rows.set_contents(contents)
         measure = self.fontMetrics().horizontalAdvance
+        needed = []
         for column, heading in enumerate(contents.header):
             cells = (contents.cell(row, column) for row in self.rows.order[:_MEASURED_ROWS])
-            needed = max(map(measure, (heading, *cells))) + (11 if column else 34)
-            self._needed[column] = min(max(needed, self._needed[column]), _WIDEST)
+            needed.append(
+                min(max(map(measure, (heading, *cells))) + (11 if column else 34), _WIDEST)
+            )
+        held = list(map(max, needed, self._needed))
+        self._needed = needed if sum(needed) <= self.viewport().width() < sum(held) else held
         self._share_width()
 
     def height_for(self, rows: float) -> int:

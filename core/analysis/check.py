@@ -50,8 +50,14 @@ class Statistic:
     @property
     def tail(self) -> float:
         """The share of simulated data sets above the data; a tie counts as half."""
+        above, tied = self.above_and_tied
+        return above + tied / 2
+
+    @property
+    def above_and_tied(self) -> tuple[float, float]:
         excess = self.simulated - self.observed
-        return float(np.mean(np.sign(excess[~np.isnan(excess)]) + 1) / 2)
+        excess = excess[~np.isnan(excess)]
+        return float(np.mean(excess > 0)), float(np.mean(excess == 0))
 
 
 @dataclass(frozen=True, eq=False)

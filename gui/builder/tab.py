@@ -27,7 +27,7 @@ class ModelTab(QWidget):
 
         # From the outside in, since Qt restyles all that a widget holds whenever it moves.
         columns = self._columns = QSplitter(self)
-        self._widths: list[int] = []  # from before the graph was enlarged
+        self._widths: list[int] = []  # from before a view was enlarged
         self._inputs = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         columns.addWidget(self._inputs)
         self._sheet = sheet = Card()
@@ -46,7 +46,7 @@ class ModelTab(QWidget):
 
         self.from_table.clicked.connect(self._model_from_table)
         self.variables.cards.revealed.connect(self.text.go_to)
-        self.views.enlarge.toggled.connect(self._enlarge_graph)
+        self.views.enlarged.connect(self._widen_views)
         document.tab_requested.connect(self._invite_typing)
         document.table_changed.connect(self._make_room)
         self._make_room()
@@ -67,8 +67,8 @@ class ModelTab(QWidget):
             self._sheet.setMaximumHeight(tallest)
             self._inputs.setSizes([6450, 3550])
 
-    def _enlarge_graph(self, enlarged: bool) -> None:
-        """It takes all of the cards' width, which the text would otherwise share."""
+    def _widen_views(self, enlarged: bool) -> None:
+        """They take all of the cards' width, which the text would otherwise share."""
         if enlarged:
             self._widths = self._columns.sizes()
         text, cards, views = self._widths

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import cast
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QApplication,
     QGraphicsOpacityEffect,
     QHBoxLayout,
@@ -36,6 +38,8 @@ _WAITING = {
 
 
 class Views(QSplitter):
+    enlarged = Signal(bool)
+
     def __init__(self, document: Document) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self._document = document
@@ -45,14 +49,14 @@ class Views(QSplitter):
         self.graph = FigureView(compact=True, name="Graph of the model")
         self.check = FigureView(name="Prior predictive check")
         self.copy = QPushButton("Copy LaTeX", flat=True)
-        self.enlarge = link_button("Enlarge", "Hide the cards and the other views for now")
-        self.enlarge.setCheckable(True)
+        self.enlarge = self._enlarger(self.graph)
+        self.enlarge_check = self._enlarger(self.check)
         self.subject = DropDown(letters=13)
         self.subject.setMinimumWidth(130)
         self.subject.setAccessibleName("What the prior predictive check shows")
         self.addWidget(_sheet("Maths", self.maths, self.copy))
         self.addWidget(_sheet("Graph", self.graph, self.enlarge))
-        self.addWidget(_sheet("Prior predictive check", self.check, self.subject))
+        self.addWidget(_sheet("Prior predictive", self.check, self.subject, self.enlarge_check))
         self.setSizes([1000, 920, 1080])
         self._is_arranged_by_hand = False
         self.splitterMoved.connect(self._leave_sizes)
@@ -66,7 +70,6 @@ class Views(QSplitter):
         self._pause.timeout.connect(self._draw)
         self.maths.rows_counted.connect(self._count_equations)
         self.copy.clicked.connect(self._copy)
-        self.enlarge.toggled.connect(self._show_graph_alone)
         self.subject.activated.connect(self._draw_check)
         document.model_changed.connect(self._pause.start)
         document.text_changed.connect(self._pause.stop)
@@ -86,11 +89,20 @@ class Views(QSplitter):
         if self._shown is not None:
             self._share_height()
 
+    def _enlarger(self, view: FigureView) -> QAbstractButton:
+        button = link_button("Enlarge", "Hide the cards and the other views for now")
+        button.setAccessibleName(f"Enlarge: {view.accessibleName()}")
+        button.setCheckable(True)
+        button.toggled.connect(partial(self._show_alone, view))
+        return button
+
     def _clear(self) -> None:
         for kind in ("views", "prior check"):
             self._document.jobs.cancel(kind, self)
         self._shown = None
-        self.enlarge.setChecked(False)
+        for button in (self.enlarge, self.enlarge_check):
+            button.setChecked(False)
+            button.setEnabled(False)
         for fading in self._fadings:
             fading.setEnabled(False)
         self.maths.show_message(_WAITING["maths"])
@@ -98,7 +110,6 @@ class Views(QSplitter):
         self.check.show_message(_WAITING["check"])
         self.subject.hide()
         self.copy.setEnabled(False)
-        self.enlarge.setEnabled(False)
 
     def _draw(self) -> None:
         model = self._document.model
@@ -114,6 +125,7 @@ class Views(QSplitter):
         self._shown = model
         self.copy.setEnabled(True)
         self.enlarge.setEnabled(True)
+        self.enlarge_check.setEnabled(True)
         self.copy.setText("Copy LaTeX")
 
         def take(parts: tuple[list[Equation], Figure]) -> None:
@@ -125,9 +137,10 @@ class Views(QSplitter):
         )
         self._draw_check()
 
-    def _show_graph_alone(self, alone: bool) -> None:
-        for view in (self.maths, self.check):
-            cast(QWidget, view.parentWidget()).setHidden(alone)
+    def _show_alone(self, chosen: FigureView, alone: bool) -> None:
+        for view in (self.maths, self.graph, self.check):
+            cast(QWidget, view.parentWidget()).setHidden(alone and view is not chosen)
+        self.enlarged.emit(alone)
         self._share_height()
 
     def _count_equations(self, count: int) -> None:
@@ -138,7 +151,8 @@ class Views(QSplitter):
         self._is_arranged_by_hand = True
 
     def _share_height(self) -> None:
-        if not (self._is_arranged_by_hand or self.enlarge.isChecked()):
+        is_enlarged = self.enlarge.isChecked() or self.enlarge_check.isChecked()
+        if not (self._is_arranged_by_hand or is_enlarged):
             whole = sum(self.sizes())
             maths = int(min(max(45 + 21 * self._equations, 0.29 * whole), 0.38 * whole))
             graph = int(0.49 * (whole - maths))
@@ -173,12 +187,12 @@ class Views(QSplitter):
             self.copy.setText("Copied")
 
 
-def _sheet(title: str, body: QWidget, tool: QWidget | None = None) -> Card:
+def _sheet(title: str, body: QWidget, *tools: QWidget) -> Card:
     sheet, header = Card(), QHBoxLayout()
     header.setContentsMargins(4, 2, 0, 0)
     header.addWidget(heading(title))
     header.addStretch()
-    if tool is not None:
+    for tool in tools:
         header.addWidget(tool)
     column = QVBoxLayout(sheet)
     column.setContentsMargins(6, 4, 6, 4)

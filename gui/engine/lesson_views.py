@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QPushButton, QSlider
@@ -56,6 +57,9 @@ class GridView(View):
         self._was_many = False
         self.slider.valueChanged.connect(self._slide)
         self.use.clicked.connect(self._use)
+        self._ranges: Mapping[str, GridRange] = {}
+        document.settings_changed.connect(self._follow_ranges)
+        self._follow_ranges()
 
     @property
     def points(self) -> int:
@@ -72,6 +76,12 @@ class GridView(View):
                 self.view.insertItem(2, "Heat map", "heat")
             elif len(names) < 2:
                 self.view.removeItem(self.view.findData("heat"))
+
+    def _follow_ranges(self) -> None:
+        if (ranges := self.document.settings.grid) != self._ranges:
+            self._ranges = ranges
+            if ranges:
+                self.slider.setValue(bisect_left(POINTS, next(iter(ranges.values())).points))
 
     def _slide(self) -> None:
         if (self.points > _MOST_STEMS) != self._was_many:
@@ -94,26 +104,22 @@ class GridView(View):
         self.slider.setEnabled(has_range or view == "cost")
         self.count.setText(f"{points:,} points" if self.slider.isEnabled() else "Every value")
         names = self.name.currentText(), self.second.currentText()
-        prior_only, stems = self.document.settings.prior_only, self.form.currentData() == "stems"
+        settings, stems = self.document.settings, self.form.currentData() == "stems"
 
         def work() -> Figure:
             from core.plots.engines.grid_lesson import grid_lesson
 
-            return grid_lesson(model, prior_only, view, names, points, stems)
+            return grid_lesson(model, settings, view, names, points, stems)
 
         self.draw(work, let_finish=self.slider.isSliderDown())
 
     def _use(self) -> None:
-        model, prior_only, points = (
-            self.document.model,
-            self.document.settings.prior_only,
-            self.points,
-        )
+        model, settings, points = self.document.model, self.document.settings, self.points
 
         def work() -> dict[str, GridRange]:
             from core.plots.engines.grid_lesson import lesson_ranges
 
-            return lesson_ranges(model, prior_only, points) if model else {}
+            return lesson_ranges(model, settings, points) if model else {}
 
         self.document.jobs.submit("ranges", work, self._take_ranges)
 

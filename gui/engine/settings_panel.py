@@ -152,7 +152,8 @@ class SettingsPanel(Card):
                 self.message.show_message("There is no model yet.", "info", mend)
         elif advice and advice.level == "bad":
             use_auto = ("Use Auto", lambda: document.update_settings(engine="auto"))
-            self.message.show_message(advice.why, "bad", None if chosen == "auto" else use_auto)
+            would_help = self._advice.get("auto", advice).level != "bad"
+            self.message.show_message(advice.why, "bad", use_auto if would_help else None)
         else:
             self.message.clear()
         self._show_notes()

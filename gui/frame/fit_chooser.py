@@ -43,7 +43,7 @@ class FitChooser(QToolButton):
     def keep(self) -> None:
         fit = self._document.fit
         if fit is not None and self.can_keep:
-            self._document.keep(unused_name(self._describe(fit), self._document.kept), fit)
+            self._document.keep(self._describe(fit), fit)
 
     def restore_model(self) -> None:
         """Undo brings back the text that this replaces, and the data view's undo the table."""
@@ -59,7 +59,8 @@ class FitChooser(QToolButton):
         return next((name for name, fit in self._document.kept.items() if fit in shown), None)
 
     def _describe(self, fit: Fit) -> str:
-        return f"{self._document.name}, {engine_title(fit)}"
+        """The name that it would be kept under, which is no other fit's."""
+        return unused_name(f"{self._document.name}, {engine_title(fit)}", self._document.kept)
 
     def _caption(self, name: str) -> str:
         short = self.fontMetrics().elidedText(

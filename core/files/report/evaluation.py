@@ -50,12 +50,13 @@ def predictive_checks(fit: Fit, prob: float) -> Iterator[Checked]:
             exhibit = show_check(replicates, checks_for(outcome)[0], prob)
         except InputError:
             continue
-        tails = {}
+        found = {}
         for name in check.statistics_for(outcome):
             with suppress(InputError):
-                tails[name] = check.statistic(replicates, name).tail
-        rows = [[name, f"{tail:.0%}"] for name, tail in tails.items()]
-        numbers = Numbers(["statistic", "simulations above the data"], rows)
+                found[name] = check.statistic(replicates, name)
+        tails = {name: each.tail for name, each in found.items()}
+        rows = [[name, *map("{:.0%}".format, each.above_and_tied)] for name, each in found.items()]
+        numbers = Numbers(["statistic", "simulations above the data", "equal to it"], rows)
         exhibit = replace(exhibit, table=numbers)
         yield Checked(outcome.name, exhibit, len(replicates.simulated), tails)
 

@@ -185,9 +185,11 @@ def _statistic(found: Replicates, prob: float, name: str) -> tuple[str, Panel]:
         drawn.append(Rule("x", observed.mean, "", "solid", 2.5, colour="data", label=label))
     else:
         drawn.append(marks.shape(observed, "data", "Data, with censored rows drawn", fill=0.1))
+    above, tied = result.above_and_tied
+    ties = f", and {tied:.0%} the same" if tied >= 0.005 else ""
     panel = Panel(
         drawn,
-        note=f"{result.tail:.0%} of the simulations are higher",
+        note=f"{above:.0%} of the simulations are higher{ties}",
         x=Axis(f"{found.of.name}: {name}"),
         y=marks.y_axis(simulated),
     )

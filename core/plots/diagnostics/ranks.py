@@ -76,5 +76,5 @@ def _rivals(series: Series) -> tuple[list[tuple[int, str]], list[Array]]:
     drawn = [(number, chain) for number, chain in pairs if len(chain) > 1]
     if len(drawn) == 1:
         number, chain = drawn[0]
-        return [(number, "First half"), (number + 1, "Second half")], np.array_split(chain, 2)
+        return [(number + 1, "First half"), (number + 2, "Second half")], np.array_split(chain, 2)
     return [(number, chain_label(number)) for number, _ in drawn], [chain for _, chain in drawn]

@@ -29,27 +29,27 @@ _COSTED = 8  # parameters
 _BINS = 50
 
 
-def lesson_ranges(model: Model, prior_only: bool, points: int) -> dict[str, GridRange]:
-    """The same ranges at every number of points, so that only the points change."""
-    best = reference(model, prior_only)
-    return {
-        quantity.name: GridRange(*rounded_range(quantity, *span_of(best, quantity.name)), points)
-        for quantity in unknowns(model)
-        if not quantity.discrete
-    }
+def lesson_ranges(model: Model, settings: Settings, points: int) -> dict[str, GridRange]:
+    """The user's ranges, or ones that hold the posterior. Only the points change."""
+    best, ranges = reference(model, settings.prior_only), {}
+    for quantity in (each for each in unknowns(model) if not each.discrete):
+        found = GridRange(*rounded_range(quantity, *span_of(best, quantity.name)), points)
+        ranges[quantity.name] = replace(settings.grid.get(quantity.name, found), points=points)
+    return ranges
 
 
 @np.errstate(all="ignore")
 def grid_lesson(
-    model: Model, prior_only: bool, view: str, names: Sequence[str], points: int, stems: bool
+    model: Model, chosen: Settings, view: str, names: Sequence[str], points: int, stems: bool
 ) -> Figure:
     """`view` is "bayes", "draws", "heat" or "cost". Only the heat map uses both `names`."""
+    prior_only = chosen.prior_only
     settings = Settings(engine="grid", seed=1, prior_only=prior_only)
     if view == "cost" or len(unknowns(model)) > GRID_PARAMETERS:
         return _cost(model, prior_only, points)
     if objection := ENGINES["grid"].objection(model, settings):
         return Figure(message=objection)
-    fit = fit_model(model, replace(settings, grid=lesson_ranges(model, prior_only, points)))
+    fit = fit_model(model, replace(settings, grid=lesson_ranges(model, chosen, points)))
     if view == "bayes":
         panels = bayes_panels(fit, names[0], stems)
     elif view == "draws":

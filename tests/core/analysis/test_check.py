@@ -104,3 +104,10 @@ def test_an_improper_prior_gives_no_true_values_so_the_posterior_does():
     assert not next(recover(fit)).from_prior
     with pytest.raises(Refusal, match="improper"):
         next(recover(fit, from_prior=True))
+
+
+def test_a_simulation_that_ties_with_the_data_is_not_called_higher():
+    fit = fitted("y = [5, 5, 4, 5, 3, 5]\ny ~ Binomial(5, p)\np ~ Beta(2, 2)")
+    found = check.statistic(check.replicate(fit), "maximum")
+    above, tied = found.above_and_tied
+    assert above == 0 and tied > 0.5 and found.tail == tied / 2

@@ -89,7 +89,7 @@ def test_the_climb_ends_at_the_mode():
 
 
 def test_the_grid_lesson_resamples_its_own_points():
-    scatter, histogram = grid_lesson(model_of(GLOBE), False, "draws", "pp", 5, True).panels
+    scatter, histogram = grid_lesson(model_of(GLOBE), Settings(), "draws", "pp", 5, True).panels
     assert set(scatter.marks[0].y) == {0.25, 0.5, 0.75}
     assert mark(histogram, "Draws").heights.sum() * 0.25 == pytest.approx(1)
 

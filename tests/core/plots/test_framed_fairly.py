@@ -15,6 +15,7 @@ from core.plots.figure import Text
 from core.plots.framing import frame
 from core.plots.kinds import KINDS
 from core.plots.request import PlotRequest
+from core.settings import Settings
 from tests.core.analysis.fitting import fitted
 
 COUNTS = "y = [2, 8]\ny ~ Poisson(rate)\nrate ~ Gamma(3, 1)"
@@ -60,7 +61,9 @@ def test_new_zeros_and_ones_do_not_fill_the_plot_of_a_table():
 
 
 def test_no_two_sizes_of_grid_are_given_the_same_cost():
-    [panel] = grid_lesson(build_model(COUNTS), False, "cost", ("rate", "rate"), 20, True).panels
+    [panel] = grid_lesson(
+        build_model(COUNTS), Settings(), "cost", ("rate", "rate"), 20, True
+    ).panels
     times = [mark.text for mark in panel.marks if isinstance(mark, Text)]
     assert len(set(times)) == len(times) == 8
 

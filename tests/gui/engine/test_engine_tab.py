@@ -188,3 +188,10 @@ def test_it_fits_the_window_and_every_control_has_a_name(window, tab):
     for kind in (QLineEdit, QComboBox, QSlider):
         assert all(control.accessibleName() for control in tab.findChildren(kind))
     assert all(each.text() for each in tab.cards.findChildren(QAbstractButton))
+
+
+def test_the_grid_view_keeps_to_a_typed_range(window, tab, settle):
+    window.document.update_settings(engine="grid", grid={"p": GridRange(0.2, 0.7, 6)})
+    settle(window.document)
+    [stems] = tab.view(GridView).plot.figure.panels[2].marks
+    assert list(stems.x) == [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]

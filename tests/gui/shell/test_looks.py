@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QSpinBox,
 from core.builder.layout import Variable, lay_out
 from core.files.draws import write_draws
 from gui.builder import live
+from gui.frame.fit_chooser import FitChooser
+from gui.text_table import Contents, TextTable
 from gui.theme import apply_theme
 
 
@@ -173,3 +175,32 @@ def test_the_tab_key_goes_round_in_the_order_of_reading(
     assert names.index(earlier) < names.index(later)
     qtbot.keyClick(bar, Qt.Key.Key_Backtab)
     assert window.focusWidget() is stops[-2]
+
+
+def test_the_prior_predictive_check_can_be_enlarged(window, qtbot):
+    tab = window.tab("model")
+    qtbot.waitUntil(tab.views.enlarge_check.isEnabled)
+    small = tab.views.check.size()
+    tab.views.enlarge_check.click()
+    qtbot.waitUntil(lambda: tab.views.check.width() > 1.5 * small.width())
+    assert tab.views.check.height() > 2 * small.height() and not tab.views.graph.isVisible()
+
+
+def test_a_new_run_does_not_go_by_a_kept_fits_name(window, settle):
+    document, chooser = window.document, window.findChild(FitChooser)
+    for _ in range(2):
+        chooser.keep()
+        document.request_run()
+        settle(document)
+    assert list(document.kept) == ["globe, Metropolis"]
+    assert chooser.text() == "Fit: globe, Metropolis 2"
+
+
+def test_a_table_gives_back_width_that_earlier_figures_took(qtbot):
+    table = TextTable("Figures")
+    qtbot.addWidget(table)
+    table.resize(300, 200)
+    table.show()
+    for figure in ("1234567.1234567890123", "1.5"):
+        table.show_contents(Contents.of(["name", "a", "b", "c"], [["mu", *[figure] * 3]]))
+    assert table.horizontalHeader().length() <= table.viewport().width()
