@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core import limits
+from core.cancel import checkpoint
 from core.data.numbers import is_number
 from core.data.reading import DELIMITERS
 from core.data.rows import HEAD_ROWS, Block, Row, block_of, is_blank, is_comment
@@ -19,6 +20,7 @@ from core.errors import InputError
 
 NO_DELIMITER = "\x1f"  # stands in where each line is one cell
 _BLOCK = 100_000  # characters cut at a time: they stay in the cache, and other threads get a turn
+_COUNTED = 2_000_000  # characters at a time
 _END = "\0"  # fed in as a last line, to show up a quote that is never closed
 _MAY_BE_COMMENT = re.compile(r'\n *"?[#`]')
 _BLANK_CELL = re.compile(r"\0\s*\0")
@@ -86,8 +88,17 @@ def count_rows(text: str, delimiter: str, first_line: int, width: int) -> int:
     if len(text) < 2 * limits.TABLE_ROWS:  # too short to matter
         return 0
     start = _offset(text, first_line)
-    lines = text.count("\n", start) - text.count("\n\n", start) - text.count("\n#", start)
-    return min(lines, text.count(delimiter, start) // (width - 1)) if width > 1 else lines
+
+    def count(part: str) -> int:
+        """In stretches, each reaching as far into the next as `part` could."""
+        found = 0
+        for at in range(start, len(text), _COUNTED):
+            checkpoint()
+            found += text.count(part, at, at + _COUNTED + len(part) - 1)
+        return found
+
+    lines = count("\n") - count("\n\n") - count("\n#")
+    return min(lines, count(delimiter) // (width - 1)) if width > 1 else lines
 
 
 def blocks(text: str, delimiter: str, name: str, first_line: int, width: int) -> Iterator[Block]:

@@ -44,7 +44,7 @@ def decode(raw: bytes, place: str) -> str:
     # Scoring how much like prose it looks is turned down to nothing: on tables and models it takes
     # a UTF-8 σ for Windows-1252's Ïƒ, and refuses a Windows-1252 °C.
     match = from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=100
+        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, threshold=100
     ).best()
     if match is None or "\0" in str(match):
         raise InputError(

@@ -66,12 +66,12 @@ def _wrong_step(case: Case) -> tuple[str, Mend | None] | None:
     rate = _acceptance(case.fit)
     if rate is None or case.fit.settings.step is None or 0.05 <= rate <= 0.7:
         return None
-    advice = (
-        f"With {rate:.0%} of proposals accepted, the chains barely move at each step: use a larger"
-        if rate > 0.7
-        else f"Only {share_text(rate)} of proposals are accepted: the step is too large. Use a smaller"
-    )
-    return f"{advice} one, or let it be tuned.", mends.better_moves(case.fit)
+    if rate > 0.7:
+        sign = f"With {rate:.0%} of proposals accepted, the chains barely move at each step"
+    else:
+        sign = f"With only {share_text(rate)} of proposals accepted, the chains seldom take a step"
+    advice = f"{sign}: use a {'larger' if rate > 0.7 else 'smaller'} one, or let it be tuned."
+    return advice, mends.better_moves(case.fit)
 
 
 def _runaway(case: Case) -> Finding:

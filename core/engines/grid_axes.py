@@ -83,7 +83,7 @@ def _as_typed(given: GridRange) -> Array:
     low, high = Fraction(str(given.low)), Fraction(str(given.high))
     step = (high - low) / (given.points - 1)
     unit = math.lcm(low.denominator, step.denominator)
-    if unit * max(abs(low), abs(high), 1) > 2**52:
+    if unit > 2**52 / max(abs(given.low), abs(given.high), 1):
         return np.linspace(given.low, given.high, given.points)
     return (int(low * unit) + int(step * unit) * np.arange(given.points, dtype=float)) / unit
 

@@ -31,6 +31,7 @@ _OVERHEAD_NANOSECONDS = 100  # the sampler's own, for each evaluation of the den
 _FIXED_NANOSECONDS = 5e5  # several times what a stretch costs each chain before it moves
 _MANY_PARAMETERS = 100  # named ones; so wide a regression is factorised in long calls
 _MOVES_KEPT = 200  # for each chain
+_REAL_MASS = 0.01  # of the greatest peak's
 _CENTRED, _NONCENTRED = 0.8, 0.2  # the data's share of a level's precision
 
 
@@ -54,6 +55,7 @@ class ChainRun(ABC):
         self.crew = Crew(settings.threads)
         self.walkers: list[Walker] = []
         self.notes: list[str] = []
+        self._homes: list[Array] = []  # each team's peak, for as many as have real mass
         self.key = uuid4().hex
         self._quantities = model.quantities
         self._moves: deque[Move] = deque(maxlen=_MOVES_KEPT * settings.chains)
@@ -167,6 +169,9 @@ class ChainRun(ABC):
         points = search.around(peaks, scout, self.settings.chains)
         move_to(self.target, points, self._wanted)
         self.notes = _notes_on_start(self.target, peaks, self.settings)
+        if len(peaks) > 1 and not self._wanted:
+            least = peaks[0].log_mass + math.log(_REAL_MASS)
+            self._homes = [peak.point for peak in peaks if peak.log_mass > least]
         return points, [peak.metric for peak in peaks]
 
     def _in_warmup(self) -> bool:
@@ -201,6 +206,8 @@ class ChainRun(ABC):
             visited = walker.visited.next(count * learning)
             tasks.append(partial(self._move, walker, thin, *rows, visited, record))
         marks = [walker.mark() for walker in self.walkers]
+        if self.warmup and done == self.warmup:
+            self._return_to_deserted_peaks()
         began, expected = time.perf_counter(), self._seconds_for(count)
         worst = expected + 1e-9 * self.target.compiled.cost * self.most_gradients * thin
         try:
@@ -225,6 +232,15 @@ class ChainRun(ABC):
         elif not warming and len(phases[0]) == self._next_review():
             self._review()
 
+    def _return_to_deserted_peaks(self) -> None:
+        """A warm-up's wild steps can carry every chain to one peak, where they would all agree."""
+        size, teams = self.target.size, self._teams()
+        for _ in self._homes:  # a chain that returns may leave another peak empty
+            homes = np.array(self._homes)[:, :size]
+            held = {int(((homes - w.point[:size]) ** 2).sum(axis=1).argmin()) for w in self.walkers}
+            for place in set(range(len(homes))) - held:
+                teams[place][0].point = self._homes[place].copy()
+
     def _teams(self) -> list[list[Walker]]:
         teams: dict[int, list[Walker]] = {}
         for walker in self.walkers:
@@ -242,11 +258,14 @@ class ChainRun(ABC):
 
     def _state(self) -> dict[str, object]:
         walkers = [walker.to_record() for walker in self.walkers]
-        return {"plan": list(self.plan), "notes": list(self.notes), "walkers": walkers}
+        lists = {"plan": list(self.plan), "notes": list(self.notes), "homes": list(self._homes)}
+        return {**lists, "walkers": walkers}
 
     def _restore(self, state: Record) -> None:
         self.plan = [int(end) for end in state["plan"]]
         self.notes = [str(note) for note in state["notes"]]
+        size = self.target.compiled.input_size
+        self._homes = [np.array(home, float).reshape(size) for home in state.get("homes", ())]
 
     def _notes(self) -> list[str]:
         return self.notes
@@ -288,6 +307,8 @@ class ChainRun(ABC):
             lengths = {(len(w.warmup), len(w.kept), w.visited.count) for w in run.walkers}
             if (
                 len(lengths) > 1
+                or len(run._homes) > len(run._teams())
+                or not all(np.isfinite(run.target.log_density(home[None])) for home in run._homes)
                 or run.plan != sorted(run.plan)
                 or run.progress[0] > run.progress[1]
             ):

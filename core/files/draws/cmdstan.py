@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import io
 import math
 import os
 import re
@@ -16,7 +14,7 @@ from fastnumbers import try_array
 from core.cancel import checkpoint
 from core.data.cells import quoted
 from core.data.rows import check_size
-from core.data.text import opened, read_bytes
+from core.data.text import opened, read_text
 from core.errors import InputError
 from core.files.draws.combine import STAN_STATS, sound_stats
 from core.fit import Array, Chain, Fit, Quantity
@@ -42,11 +40,11 @@ def has_ended(path: Path | str) -> bool:
 
 
 def read_cmdstan(path: Path) -> Fit:
-    raw, output = read_bytes(path), Output(path.name)
-    rows = sum(map(_count_rows, _stretches(raw))) - 1
-    for text in _stretches(raw):
+    text, output = read_text(path), Output(path.name)
+    rows = sum(map(_count_rows, _stretches(text))) - 1
+    for stretch in _stretches(text):
         check_size(rows, len(output.names), path.name)
-        output.feed(text)
+        output.feed(stretch)
     chain = output.chain()
     notes = []
     if not output.is_complete:
@@ -54,14 +52,14 @@ def read_cmdstan(path: Path) -> Fit:
     return Fit(ENGINE, output.quantities, (chain,), settings=output.settings, notes=tuple(notes))
 
 
-def _stretches(raw: bytes) -> Iterator[str]:
-    """Of whole lines. Decoding a large file at once would hold the GIL, and so the window."""
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Only the comments can hold more than ASCII.
-    text = io.TextIOWrapper(io.BytesIO(raw), "utf-16" if is_wide else "utf-8-sig", "replace")
-    while stretch := text.read(_STRETCH) + text.readline():
+def _stretches(text: str) -> Iterator[str]:
+    """Of whole lines. One pass over a large file would hold the GIL, and so the window."""
+    start = 0
+    while start < len(text):
         checkpoint()
-        yield stretch
+        end = text.find("\n", start + _STRETCH) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _count_rows(lines: str) -> int:

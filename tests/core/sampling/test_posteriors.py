@@ -7,7 +7,15 @@ from scipy import stats
 from core.diagnostics.summary import summarise
 from core.engines.sampling import METROPOLIS, NUTS, curvature, learning, noncentred_groups
 from core.errors import InputError, Refusal
-from tests.core.sampling.runs import GLOBE, SCHOOLS, assert_moments, model_of, sampled
+from tests.core.sampling.runs import (
+    GLOBE,
+    SCHOOLS,
+    assert_moments,
+    finish,
+    model_of,
+    sampled,
+    started,
+)
 
 both = pytest.mark.parametrize("engine", [NUTS, METROPOLIS], ids=lambda engine: engine.name)
 TOSSES = "W = 6; W ~ Binomial(9, p); p ~ "
@@ -216,3 +224,24 @@ def test_scalars_too_many_to_probe_singly_still_get_the_right_posterior(monkeypa
     for name in ("b0", "b49"):
         assert_moments(fit, name, 1.4, 0.6**0.5)
     assert_moments(fit, "b30", 0, 1)
+
+
+TWINS = "y = [4.2]; y ~ Normal(m^2, 0.9); m ~ Normal(0, 10)"
+
+
+def test_a_warm_up_that_gathers_the_chains_at_one_of_two_peaks_does_not_hide_the_other():
+    gathered = 0
+    for seed in range(30):
+        fit = sampled(METROPOLIS, TWINS, seed=seed, draws=50)
+        gathered += len({chain.warmup[-1, 0] > 0 for chain in fit.chains}) == 1
+        assert fit.pooled("m").min() < -1 and fit.pooled("m").max() > 1, seed
+    assert gathered
+
+
+def test_a_run_saved_in_its_warm_up_still_returns_to_a_deserted_peak():
+    whole, run = sampled(METROPOLIS, TWINS, seed=2, draws=50), started(METROPOLIS, TWINS, seed=2)
+    assert len({chain.warmup[-1, 0] > 0 for chain in whole.chains}) == 1
+    run.advance(run.warmup, seconds=60)
+    resumed = METROPOLIS.resume(run.fit())
+    resumed.extend(50)
+    np.testing.assert_array_equal(finish(resumed).matrix(), whole.matrix())
