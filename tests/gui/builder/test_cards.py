@@ -7,8 +7,8 @@ import pytest
 from PySide6.QtCore import Qt
 from scipy import stats
 
-from core.builder.preview import preview
 from core import kernels
+from core.builder.preview import preview
 from core.cancel import checkpoint
 from core.data.table import Table
 from core.examples import example
