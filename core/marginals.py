@@ -45,6 +45,10 @@ class Marginal(ABC):
     @abstractmethod
     def quantile(self, probability: ArrayLike) -> Array: ...
 
+    def sf(self, x: ArrayLike) -> Array:
+        """The mass above `x`. A closed form keeps its digits far out in that tail."""
+        return np.asarray(1 - self.cdf(x))
+
     @property
     def discrete(self) -> bool:
         return False
@@ -139,6 +143,9 @@ class Normal(Marginal):
     def cdf(self, x: ArrayLike) -> Array:
         return np.asarray(special.ndtr((np.asarray(x, float) - self.location) / self.scale))
 
+    def sf(self, x: ArrayLike) -> Array:
+        return np.asarray(special.ndtr((self.location - np.asarray(x, float)) / self.scale))
+
     def quantile(self, probability: ArrayLike) -> Array:
         return np.asarray(self.location + self.scale * special.ndtri(probability))
 
@@ -179,6 +186,9 @@ class Beta(Marginal):
     def cdf(self, x: ArrayLike) -> Array:
         return np.asarray(special.betainc(self.a, self.b, np.clip(np.asarray(x, float), 0, 1)))
 
+    def sf(self, x: ArrayLike) -> Array:
+        return np.asarray(special.betaincc(self.a, self.b, np.clip(np.asarray(x, float), 0, 1)))
+
     def quantile(self, probability: ArrayLike) -> Array:
         return np.asarray(special.betaincinv(self.a, self.b, probability))
 
@@ -211,6 +221,10 @@ class Gamma(Marginal):
     def cdf(self, x: ArrayLike) -> Array:
         scaled = np.maximum(np.asarray(x, float), 0) * self.rate
         return np.asarray(special.gammainc(self.shape, scaled))
+
+    def sf(self, x: ArrayLike) -> Array:
+        scaled = np.maximum(np.asarray(x, float), 0) * self.rate
+        return np.asarray(special.gammaincc(self.shape, scaled))
 
     def quantile(self, probability: ArrayLike) -> Array:
         return np.asarray(special.gammaincinv(self.shape, probability) / self.rate)

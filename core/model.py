@@ -15,7 +15,7 @@ from core.data.table import Column, Table
 from core.distributions import Distribution, Joint
 from core.errors import InputError, Span
 from core.fit import Array, Quantity
-from core.graph import Dim, Node, data, exp, inv_logit, maximum, square
+from core.graph import Dim, Node, data, exp, inv_logit, maximum, square, variable
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from core.language.scope import Scope
 
 Numbers = TypeVar("Numbers", Node, Array)
+
+_NO_PARAMETER = variable("")  # stands in, since values also tell how many draws there are
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,4 +194,4 @@ class Model:
             if result.quantities[0].is_parameter:
                 values[result.node] = draws[:, start:stop]
             start = stop
-        return values
+        return values or {_NO_PARAMETER: np.zeros((len(draws), 1))}

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from core.fit import Fit
+import numpy as np
+
+from core.fit import Array, Fit
 from core.marginals import Marginal, Masses
+from core.wording import decimal_places
 
 FEW_POINTS = 80  # so few values are drawn as stems, and their quantiles are not interpolated
 
@@ -24,3 +27,14 @@ def as_reported(fit: Fit, name: str) -> Marginal:
     if axis is not None and len(axis.points) <= FEW_POINTS:
         return Masses(axis.points, axis.masses)
     return fit.marginals[name]
+
+
+@np.errstate(all="ignore")
+def without_rounding_errors(values: Array) -> Array:
+    """So that `a - b` has one value at 0.3 - 0.2 and at 0.2 - 0.1."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not len(sizes):
+        return values
+    rounded = np.round(values, decimal_places(float(np.quantile(sizes, 0.75)), 12)) + 0.0
+    is_noise = np.abs(values) < 1e-14 * np.quantile(sizes, 0.75)
+    return np.where(is_noise | (np.abs(rounded - values) < 1e-12 * np.abs(values)), rounded, values)

@@ -6,22 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.estimate import Estimate
+from core.analysis.estimate import Estimate, event
 from core.analysis.on_grid import COMPARISONS, with_ties
 from core.analysis.posterior import Sample, draws_of, points_of, width_of
+from core.analysis.turns import as_test, under_marginal
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit, Quantity
-from core.graph import Node, bounds, evaluate
+from core.graph import Node, bounds, evaluate, variables
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression, expression_over
 from core.limits import ASKED_AT_ONCE
 from core.marginals import Masses
 from core.model import Model
-from core.textbook_grid import as_reported
+from core.textbook_grid import as_reported, without_rounding_errors
 
 _VALUES = 8_000_000  # a question over many levels or rows is answered from fewer points
 _POINTS_EACH = 50_000
+_SPREAD = np.linspace(1e-9, 1 - 1e-9, 101)
 
 
 def ask(fit: Fit, text: str) -> Estimate:
@@ -50,6 +52,8 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
     is_event = _is_event(fit, text, result.node)
     if not is_event and all(_is_parameter(fit, each.name) for each in quantities):
         return [result_of(fit, quantity.name) for quantity in quantities]
+    if is_event and (known := _by_formula(fit, fit.model, text, node)):
+        return [known]
     sample = points_of(fit, [node])
     if node.size > 1:
         sample = sample.thinned(min(_VALUES // node.size, _POINTS_EACH))
@@ -57,10 +61,26 @@ def ask_each(fit: Fit, text: str) -> list[Estimate]:
     if node.is_data:
         notes = (f"{text} rests on the data alone. To ask about new data, use Predict.",)
     columns = np.ascontiguousarray(evaluated(fit.model, node, sample).T)
+    if fit.is_on_users_grid:
+        columns = np.array([*map(without_rounding_errors, columns)])
     return [
         _estimate(sample, quantity, column, is_event, notes)
         for quantity, column in zip(quantities, columns, strict=True)
     ]
+
+
+def _by_formula(fit: Fit, model: Model, name: str, node: Node) -> Estimate | None:
+    """A hypothesis about one parameter of an exact fit, however far out in its tail."""
+    used = variables([node])
+    if fit.engine != "exact" or node.size > 1 or len(used) != 1 or used[0].size > 1:
+        return None
+    [quantity] = next(each for each in model.parameters if each.node is used[0]).quantities
+    if (marginal := fit.marginals.get(quantity.name)) is None:
+        return None
+    if not np.isfinite(evaluate([node], {used[0]: marginal.quantile(_SPREAD)[:, None]})[0]).all():
+        return None  # the points will tell where it is undefined
+    against, held = under_marginal(marginal, as_test(node, used[0]), quantity.low, quantity.high)
+    return event(name, held, against)
 
 
 def _is_parameter(fit: Fit, name: str) -> bool:

@@ -83,6 +83,18 @@ class Estimate:
         return self.sd / math.sqrt(self.ess)
 
     @cached_property
+    def quantile_error(self) -> float:
+        """Roughly what `mcse`, or a 200th of the sd, would be without long tails."""
+        low, high = self.quantiles([0.25, 0.75])
+        return float(high - low) * max(self.mcse / self.sd if self.mcse else 0, 1 / 200)
+
+    @cached_property
+    def has_long_tail(self) -> bool:
+        """Whether a few far values make up the sd."""
+        low, high = self.quantiles([0.05, 0.95])
+        return bool(0 < 5 * (high - low) < self.sd)
+
+    @cached_property
     def is_constant(self) -> bool:
         return bool(self.values.min() == self.values.max())
 
@@ -214,7 +226,7 @@ def _densest(marginal: Marginal, prob: float) -> list[Interval]:
     return found if len(found) > 1 else [marginal.hpdi(prob)]
 
 
-def event(name: str, probability: float) -> Estimate:
-    """An event whose probability is known without draws."""
-    weights = np.array([1 - probability, probability])
+def event(name: str, probability: float, against: float | None = None) -> Estimate:
+    """An event whose probability is known without draws. `against` has the digits of one near 1."""
+    weights = np.array([1 - probability if against is None else against, probability])
     return Estimate(name, np.array([0.0, 1.0]), weights, is_event=True)

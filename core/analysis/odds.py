@@ -10,12 +10,13 @@ import numpy as np
 
 from core.analysis.ask import ask, evaluated, result_of
 from core.analysis.estimate import COMPARE, Estimate, event
-from core.analysis.on_grid import at_nearest_points, share_of_points, with_ties
+from core.analysis.on_grid import on_chosen_points, weights_of_points, with_ties
 from core.analysis.posterior import BLOCK_VALUES, draws_of, generator, model_of, width_of
+from core.analysis.turns import Test, against_and_for, as_test, under_prior
 from core.distributions import Distribution
 from core.errors import InputError, Refusal
 from core.fit import Array, Fit
-from core.graph import Node, at_each, evaluate, variables
+from core.graph import Node, evaluate, variables
 from core.language import syntax
 from core.language.parser import parse_expression
 from core.language.questions import expression
@@ -26,7 +27,6 @@ from core.textbook_grid import chosen_axis
 
 _DRAWS, _VALUES = 400_000, 4_000_000
 _PROBES = 20_000
-_MOST_COUNTS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Odds:
 
     @property
     def prior_odds(self) -> float:
-        return _odds(self.prior.mean)
+        return _odds(self.prior)
 
     @property
     def posterior_odds(self) -> float:
-        return _odds(self.posterior.mean)
+        return _odds(self.posterior)
 
     @property
     def bayes_factor(self) -> float:
@@ -77,7 +77,7 @@ def odds(fit: Fit, hypothesis: str) -> Odds:
                 f"There is no Bayes factor, since {prior.parameters[0].name} has an improper prior."
             )
     prior_event = _prior_event(fit, model, node, priors, hypothesis)
-    if not 1e-300 < prior_event.mean < 1 - 1e-15:
+    if not 1e-300 < _odds(prior_event) < 1e300:
         verdict = "never holds" if prior_event.mean < 0.5 else "always holds"
         where = "under the prior" if prior_event.weights is not None else "in the prior's draws"
         raise Refusal(f"There is no Bayes factor, since {hypothesis} {verdict} {where}.")
@@ -107,15 +107,13 @@ def subject_of(fit: Fit, hypothesis: str) -> Subject | None:
     if len(used) != 1 or used[0].dim:
         return None
     [parameter] = (each for each in fit.model.parameters if each.node is used[0])
-    return Subject(result_of(fit, parameter.quantities[0].name), _test(node, used[0]))
+    return Subject(result_of(fit, parameter.quantities[0].name), as_test(node, used[0]))
 
 
-def _odds(probability: float) -> float:
-    return probability / (1 - probability) if probability < 1 else math.inf
-
-
-def _test(node: Node, variable: Node) -> Callable[[Array], Array]:
-    return lambda x: evaluate([node], {variable: x[:, None]})[0][:, 0] != 0
+def _odds(of: Estimate) -> float:
+    weights = np.ones(len(of.values)) if of.weights is None else of.weights
+    against, held = against_and_for(weights, of.values != 0)
+    return float(held / against) if against else math.inf
 
 
 def _priors_beneath(model: Model, node: Node) -> list[Prior]:
@@ -135,48 +133,30 @@ def _prior_event(fit: Fit, model: Model, node: Node, priors: list[Prior], name: 
             # The posterior's draws help find where the answer turns, far out in the prior's tail.
             posterior = evaluated(model, variable, draws_of(fit).thinned(_PROBES))
             probes = np.append(distribution.draw({}, rng, (_PROBES, 1)), posterior)
-            holds, axis = _test(node, variable), chosen_axis(fit, priors[0].parameters[0].name)
-            return event(name, _mass_with_grid(distribution, holds, np.unique(probes), axis))
+            holds, axis = as_test(node, variable), chosen_axis(fit, priors[0].parameters[0].name)
+            return event(name, *_under_gridded_prior(distribution, holds, probes, axis)[::-1])
     width = width_of(node)
     width += sum(parameter.node.size for prior in priors for parameter in prior.parameters)
     count, step = int(np.clip(_VALUES // width, 2_000, _DRAWS)), max(BLOCK_VALUES // width, 1)
     drawn = (draw_priors(priors, {}, step, rng) for _ in range(0, count, step))
-    blocks = (at_nearest_points(fit, model, values) for values in drawn)
+    blocks = (on_chosen_points(fit, priors, values, rng) for values in drawn)
     held = np.concatenate([evaluate([node], values)[0][:, 0] for values in blocks])
     return Estimate(name, held, is_event=True)
 
 
-def _mass_with_grid(
-    prior: Distribution, holds: Callable[[Array], Array], probes: Array, axis: Masses | None
-) -> float:
+def _under_gridded_prior(
+    prior: Distribution, holds: Test, probes: Array, axis: Masses | None
+) -> Array:
     """Over a range that the user chose, the prior lies on its points, as the posterior does."""
     if axis is None:
-        return _mass(prior, holds, probes)
+        return under_prior(prior, holds, probes)
 
-    def in_range(x: Array) -> Array:
-        return np.asarray((axis.points[0] <= x) & (x <= axis.points[-1]))
+    def is_beyond(x: Array) -> Array:
+        return np.asarray((x < axis.points[0]) | (axis.points[-1] < x))
 
-    beyond = _mass(prior, lambda x: np.logical_and(holds(x), np.logical_not(in_range(x))), probes)
-    return beyond + _mass(prior, in_range, probes) * share_of_points(prior, axis, holds)
+    def beyond(answer: bool) -> float:
+        test = under_prior(prior, lambda x: is_beyond(x) & (holds(x) == answer), probes)
+        return float(test[1])
 
-
-def _mass(distribution: Distribution, holds: Callable[[Array], Array], probes: Array) -> float:
-    """The probability that a test holds, from the CDF at each place where its answer turns."""
-    low, high = distribution.limits()
-    if distribution.discrete and high - low < _MOST_COUNTS:
-        counts = np.arange(low, high + 1)
-        return float(np.exp(at_each(distribution.log_density, counts)) @ holds(counts))
-    probes = probes[np.isfinite(probes)]
-    reach = np.ptp(probes) * np.logspace(-2, 6, 200)
-    probes = np.unique(np.clip(np.r_[probes[0] - reach, probes, probes[-1] + reach], low, high))
-    answers = holds(probes)
-    turns = np.flatnonzero(answers[1:] != answers[:-1])
-    before, after = probes[turns], probes[turns + 1]
-    for _ in range(60 if len(turns) else 0):
-        middle = (before + after) / 2
-        same = holds(middle) == answers[turns]
-        before, after = np.where(same, middle, before), np.where(same, after, middle)
-    below = np.r_[0, np.exp(at_each(distribution.log_cdf, before)), 1]
-    above = np.r_[1, np.exp(at_each(distribution.log_sf, before)), 0]
-    masses = np.where(below[:-1] < 0.5, np.diff(below), -np.diff(above))
-    return float(np.clip(masses @ answers[np.r_[0, turns + 1]], 0, 1))
+    within = under_prior(prior, is_beyond, probes)[0] * weights_of_points(prior, axis)
+    return np.array([beyond(False), beyond(True)]) + against_and_for(within, holds(axis.points))

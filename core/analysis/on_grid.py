@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from core.graph.nodes import is_data
 from core.graph.operations import equal, less, less_equal, not_equal
 from core.graph.vectors import rebuild
 from core.marginals import Masses
-from core.model import Model
+from core.model import Prior
 from core.textbook_grid import chosen_axis
 
 COMPARISONS = (less, less_equal, equal, not_equal)
@@ -36,23 +36,33 @@ def with_ties(fit: Fit, root: Node) -> Node:
     return new.get(root, root)
 
 
-def at_nearest_points(fit: Fit, model: Model, values: dict[Node, Array]) -> dict[Node, Array]:
-    """Draws from the prior, with those inside a chosen range moved to its points."""
-    moved = dict(values)
-    for parameter in model.parameters if fit.is_on_users_grid else ():
-        if parameter.node in values:
-            moved[parameter.node] = draws = np.array(values[parameter.node])
-            for column, quantity in zip(draws.T, parameter.quantities, strict=True):
-                if axis := chosen_axis(fit, quantity.name):
-                    points = axis.points
-                    inside = (points[0] <= column) & (column <= points[-1])
-                    middles = (points[1:] + points[:-1]) / 2
-                    column[inside] = points[np.searchsorted(middles, column[inside])]
+def on_chosen_points(
+    fit: Fit, priors: Sequence[Prior], values: dict[Node, Array], rng: np.random.Generator
+) -> dict[Node, Array]:
+    """Draws from the priors, with those inside a chosen range moved to its points.
+
+    Independent priors weigh the points as the grid's table does; others take the nearest.
+    """
+    if not fit.is_on_users_grid:
+        return values
+    moved = {node: np.array(draws) for node, draws in values.items()}
+    nodes = [node for prior in priors for node in prior.distribution.nodes]
+    are_apart = all(node.is_data and node.dim is None for node in nodes)
+    for law, parameter in [(p.distribution, each) for p in priors for each in p.parameters]:
+        for column, quantity in zip(moved[parameter.node].T, parameter.quantities, strict=True):
+            if axis := chosen_axis(fit, quantity.name):
+                points = axis.points
+                inside = (points[0] <= column) & (column <= points[-1])
+                if are_apart and isinstance(law, Distribution):
+                    drawn = rng.choice(points, inside.sum(), p=weights_of_points(law, axis))
+                else:
+                    drawn = points[np.searchsorted((points[1:] + points[:-1]) / 2, column[inside])]
+                column[inside] = drawn
     return moved
 
 
-def share_of_points(prior: Distribution, axis: Masses, holds: Callable[[Array], Array]) -> float:
-    """Of the prior's weights in the grid's table. At a pole, the cell's average stands in."""
+def weights_of_points(prior: Distribution, axis: Masses) -> Array:
+    """The prior's, as in the grid's table. At a pole, the cell's average stands in."""
     assert axis.edges is not None
     low, high = prior.limits()
     inside = (low <= axis.points) & (axis.points <= high)
@@ -60,4 +70,4 @@ def share_of_points(prior: Distribution, axis: Masses, holds: Callable[[Array], 
     if (poles := np.isinf(heights)).any():
         below = np.exp(at_each(prior.log_cdf, np.clip(axis.edges, low, high)))
         heights[poles] = np.diff(below)[poles] / (axis.points[1] - axis.points[0])
-    return float(heights @ holds(axis.points) / heights.sum())
+    return np.asarray(heights / heights.sum())

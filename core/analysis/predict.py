@@ -241,9 +241,15 @@ def _with_trials(line: Likelihood, trials: Array) -> Likelihood:
 
 def _sample(fit: Fit, new: NewData, most: int) -> Sample:
     parts: list[Likelihood | Prior] = [*new.likelihoods, *new.unseen]
-    return points_of(fit, [node for part in parts for node in part.distribution.nodes]).thinned(
-        most
-    )
+    nodes = [node for part in parts for node in part.distribution.nodes]
+    sample = points_of(fit, nodes)
+    if len(sample) < most and sample.weights is not None and np.ptp(sample.weights) == 0:
+        # Each point gets one simulation, so even a lone one is needed many times over.
+        copies = most // len(sample)
+        weights = np.repeat(sample.weights / copies, copies)
+        sample = Sample((np.repeat(sample.points, copies, axis=0),), weights)
+    # A new level's effect is a random draw, so the answer has a Monte Carlo error.
+    return replace(sample.thinned(most), weights=None) if new.unseen else sample.thinned(most)
 
 
 def _expected(line: Likelihood, given: Mapping[Node, Array], draws: int) -> Array:

@@ -14,7 +14,8 @@ _PAIR = re.compile(
 )
 _BARE = re.compile(r"[\w .+-]+|[\w ]*\([\w ,.=]*\)")
 _SENTENCE = re.compile(
-    r"(at least |at most |exactly )?(\d+)( or more| or fewer| or less)? "
+    r"(at least |at most |exactly |more than |fewer than |less than )?"
+    r"(\d+)( or more| or fewer| or less)? "
     r"(?:of|in|out of) (?:the next )?(\d+)",
     re.IGNORECASE,
 )
@@ -32,6 +33,7 @@ def read_request(text: str) -> Request:
     if sentence := _SENTENCE.fullmatch(text.strip()):
         before, count, after, trials = (part.strip().lower() for part in sentence.groups(""))
         signs = {"at least": ">=", "or more": ">=", "at most": "<=", "exactly": "==", "": "=="}
+        signs |= {"more than": ">", "fewer than": "<", "less than": "<"}
         return Request({TRIALS: trials}, ("", signs.get(before or after, "<="), count))
     values: dict[str, str] = {}
     test = None

@@ -119,7 +119,8 @@ def _solve(density: Density, quantities: list[Quantity], settings: Settings) -> 
     points = [axis.points for axis in axes]
     if len(density.model.results) > len(density.model.parameters):
         heavy = stoppable(lambda: heavy_points(points, masses), is_long=masses.size > MANY_POINTS)
-        marginals |= yield from definition_marginals(density.model, *heavy)
+        are_chosen = not any(axis.found for axis in axes)
+        marginals |= yield from definition_marginals(density.model, *heavy, are_chosen=are_chosen)
     yield 1.0
     draw_cells = cell_drawer(masses)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from core.engines.climb import Summit
@@ -39,6 +40,11 @@ class Check:
     impossible: float  # the Gaussian's share that is inside the bounds and yet has no density
     misfit: float  # the share of the Gaussian's mass that would have to move
 
+    def is_poor(self, margin: float) -> NDArray[np.bool_]:
+        """For each parameter, whether its shift or width is past the limit by `margin`."""
+        stretched = np.abs(np.log(self.widths + 1e-300)) - margin > math.log(_WIDTH_DOUBTED)
+        return np.asarray(stretched | (np.abs(self.shifts) - margin > _SHIFT_DOUBTED))
+
 
 @np.errstate(all="ignore")
 def check_gaussian(density: Density, summit: Summit) -> Check:
@@ -48,12 +54,18 @@ def check_gaussian(density: Density, summit: Summit) -> Check:
         first = _check(density, summit, count // 6)
         if first.misfit < _SLIGHT and first.impossible == 0:
             return first
-    return _check(density, summit, count)
+    check = _check(density, summit, count)
+    if check.is_poor(margin=0).any() and not check.is_poor(check.noise).any():
+        # Only the noise spares it, so more points decide.
+        count = min(30 * count, _CHECK_OPERATIONS // (density.operations + 20 * len(summit.point)))
+        return _check(density, summit, count) if count > _CHECK_POINTS else check
+    return check
 
 
 def _check(density: Density, summit: Summit, count: int) -> Check:
     size = len(summit.point)
-    scores, proposal, gaussian = (_kept_scores if size <= _FEW else _scores)(size, count // 2)
+    is_small = size <= _FEW and count <= _CHECK_POINTS
+    scores, proposal, gaussian = (_kept_scores if is_small else _scores)(size, count // 2)
     offsets = product(summit.axes, scores)
     points = (summit.point[:, None] + offsets).T
     heights = density(points)
@@ -120,8 +132,7 @@ def findings(
             f"Gaussian covers only one. Use {other}."
         )
     noise = check.noise
-    stretched = np.abs(np.log(check.widths + 1e-300)) - noise > math.log(_WIDTH_DOUBTED)
-    shifted = np.abs(check.shifts) - noise > _SHIFT_DOUBTED
+    is_poor = check.is_poor(noise)
     worst = int(np.argmax(np.abs(check.shifts) + np.abs(check.widths - 1)))
     comparison = _comparison(names[worst], check.shifts[worst], check.widths[worst])
     if not check.effective > 20:
@@ -129,8 +140,8 @@ def findings(
             "A Gaussian is a poor fit: checked against the true density, its shape is far off, "
             f"most of all for {names[worst]}. Use {other}."
         )
-    elif (stretched | shifted).any():
-        poor = listed([names[place] for place in np.flatnonzero(stretched | shifted)], 3)
+    elif is_poor.any():
+        poor = listed([names[place] for place in np.flatnonzero(is_poor)], 3)
         problems.append(
             f"A Gaussian is a poor fit for {poor}. In truth, {comparison}. Use {other}."
         )

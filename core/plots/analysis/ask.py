@@ -32,6 +32,7 @@ from core.wording import decimal_places, percent
 Shading = Literal["percentile", "highest", "between"]
 PANEL = "answer"
 _MOST_LEVELS = 180
+_LONG_TAIL = "Its tail is so long that the mean and SD say little, and may in truth be infinite."
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,11 @@ def _distribution(
             f"{name} is {number(estimate.mean, estimate)} on average, with {percent(prob)} "
             f"from {span_text(pieces, estimate)}"
         )
+        if estimate.has_long_tail:
+            headline = (
+                f"{name} has a median of {_median(estimate)}, with {percent(prob)} "
+                f"from {span_text(pieces, estimate)}"
+            )
     drawn = shaded(estimate, lambda x: np.any([(a <= x) & (x <= b) for a, b in pieces], 0), label)
     ends = bounds if shading == "between" and bounds else (pieces[0][0], pieces[-1][1])
     narrowest = min(high - low for low, high in pieces)
@@ -121,10 +127,15 @@ def _distribution(
     row = (
         *summary_cells(estimate, prob),
         span_text(estimate.highest_density(prob), estimate),
-        number(estimate.median, estimate),
+        _median(estimate),
         rounded(estimate.mcse, 2) if estimate.mcse else "none",
     )
-    return Exhibit(headline, Figure([panel], name="answer"), Numbers(header, [row]), estimate.notes)
+    notes = (*estimate.notes, *[_LONG_TAIL] * estimate.has_long_tail)
+    return Exhibit(headline, Figure([panel], name="answer"), Numbers(header, [row]), notes)
+
+
+def _median(estimate: Estimate) -> str:
+    return number(estimate.median, estimate, math.inf)
 
 
 def shaded(
@@ -174,7 +185,9 @@ def _hypothesis(found: Answer) -> Exhibit:
         probability(weighed.prior),
         rounded(weighed.prior_odds, 3 if weighed.prior.mcse else 4),
         probability(event),
-        rounded(weighed.posterior_odds, 3 if event.mcse else 4) if event.mean < 1 else UNDEFINED,
+        rounded(weighed.posterior_odds, 3 if event.mcse else 4)
+        if weighed.posterior_odds < math.inf
+        else UNDEFINED,
         factor,
     )
     table = Numbers((*header, "Bayes factor"), [row])

@@ -13,6 +13,8 @@ from core.diagnostics.intervals import Interval
 from core.plots.figure import Figure, Numbers
 from core.wording import percent
 
+_MANY_POINTS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
@@ -31,6 +33,8 @@ def number(value: float, estimate: Estimate, width: float = 0.0) -> str:
     if estimate.is_stems and value in estimate.masses[0]:
         return f"{value + 0.0:.6g}"
     error = max(estimate.mcse if math.isfinite(estimate.mcse) else 0.0, estimate.sd / 200)
+    if width:  # a long tail swells the sd, and says nothing of how well a quantile is known
+        error = min(error, max(estimate.quantile_error, abs(value) / 200))
     return supported(value, min(error, width / 10) if width else error)
 
 
@@ -44,8 +48,10 @@ def span_text(intervals: Sequence[Interval], estimate: Estimate) -> str:
 def probability(event: Estimate) -> str:
     """With its Monte Carlo error, if it has one."""
     chance = event.mean
-    if event.weights is None and event.is_constant:
+    if event.weights is None and event.is_constant and chance in (0, 1):
         return f"{chance:g} (true in {'all' if chance else 'none of'} {len(event.values):,} draws)"
+    if event.weights is not None and len(event.values) > _MANY_POINTS and chance in (0, 1):
+        return "over 0.99999" if chance else "under 0.00001"  # the points miss the far tails
     if not event.mcse > 1e-12:
         return "over 0.99999" if 0.99999 < chance < 1 else f"{chance:.5g}"
     return f"{supported(chance, event.mcse / 2)} ± {rounded(event.mcse, 1)}"

@@ -92,6 +92,23 @@ def test_the_summary_and_a_question_give_one_interval(count):
     assert count != 6 or (answer.median, *answer.interval()) == (0.8, 0.6, 0.8)
 
 
+PAIR = "x = 8\ny = 3\nx ~ Binomial(10, a)\ny ~ Binomial(10, b)\nc(a, b) ~ Beta(1, 1)\nd = a - b"
+
+
+def test_the_ends_of_two_ranges_weigh_in_full_in_the_prior():
+    prior = odds(on_grid(PAIR, a=(0, 1, 11), b=(0, 1, 11)), "d > 0.3").prior
+    assert abs(prior.mean - 28 / 121) < 4 * prior.mcse
+
+
+@pytest.mark.parametrize("question", ["d", "a - b"])
+def test_a_difference_has_one_value_for_each_diagonal(question):
+    fit = on_grid(PAIR, a=(0, 1, 11), b=(0, 1, 11))
+    answer = ask(fit, question)
+    assert set(answer.masses[0]) <= set(np.arange(-10, 11) / 10)
+    assert len(answer.highest_density()) == 1
+    assert answer.interval() == tuple(summarise(fit).figures("d")["interval"]) == (0.1, 0.7)
+
+
 def test_a_found_grid_of_few_points_is_still_read_as_continuous():
     fit = fitted("c(a, b, d) ~ Normal(0, 1)", engine="grid")
     assert ask(fit, "a").interval() == pytest.approx(stats.norm.interval(0.89), abs=0.01)

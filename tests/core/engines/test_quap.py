@@ -178,3 +178,9 @@ def test_a_large_matrix_taken_in_batches_gives_the_density_and_its_gradient(monk
     fits = special.log_expit((2 * y - 1) * (points @ x.T)).sum(axis=1)
     assert heights == pytest.approx(fits + stats.norm.logpdf(points).sum(axis=1))
     assert slopes == pytest.approx((y - special.expit(points @ x.T)) @ x - points)
+
+
+def test_a_misfit_just_past_the_limit_is_not_lost_in_the_checks_noise(fitted):
+    fit = fitted("W = 6; W ~ Binomial(9, p); p ~ Density(exp(-5 * abs(p - 0.5)), 0, 1)", "quap")
+    assert fit.marginals["p"].sd / 0.11913 > 1.4
+    assert "poor fit for p" in fit.problems[0]

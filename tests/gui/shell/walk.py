@@ -92,7 +92,7 @@ class Walker:
             current = same_text and fit.model.table is document.table
             assert current != document.out_of_date, trail
             for notice in self.window.tabs.out_of_date_notices.values():
-                assert bool(notice.text()) != current, trail
+                assert notice.text().startswith("Out of date") != current, trail
         if summary is not None:
             assert tuple(summary.names) == fit.names and summary.draws <= fit.total_draws, trail
         if document.run_state == "idle":
