@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Array = NDArray[np.float64]
 Record = Mapping[str, Any]
 """Nested JSON values and NumPy arrays: what a project file can store as it stands."""
+NO_PARAMETERS = "This model has no parameters, so there is no posterior to show."
 
 
 @frozen

@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 
 Numbers = TypeVar("Numbers", Node, Array)
 
-_NO_PARAMETER = variable("")  # stands in, since values also tell how many draws there are
+_NO_PARAMETER = variable("")
+
+
+def without_parameters(draws: int) -> dict[Node, Array]:
+    """A stand-in for their values, which also tell how many draws there are."""
+    return {_NO_PARAMETER: np.zeros((draws, 1))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,4 +199,4 @@ class Model:
             if result.quantities[0].is_parameter:
                 values[result.node] = draws[:, start:stop]
             start = stop
-        return values or {_NO_PARAMETER: np.zeros((len(draws), 1))}
+        return values or without_parameters(len(draws))

@@ -15,7 +15,7 @@ from core.errors import Refusal
 from core.fit import Array
 from core.graph import Node, evaluate, variables
 from core.language.observations import at_elements
-from core.model import Likelihood, Model, Prior
+from core.model import Likelihood, Model, Prior, without_parameters
 
 Values = Mapping[Node, Array]
 _BLOCK = 500_000  # numbers worked on at once: a few megabytes, and a few hundredths of a second
@@ -42,7 +42,7 @@ def draw_priors(
     allow_improper: bool = False,
 ) -> dict[Node, Array]:
     """`values`, and a draw of each prior in turn. An improper one, if allowed, gives NaN."""
-    drawn = dict(values)
+    drawn = dict(values) if values or priors else without_parameters(draws)
     for prior in priors:
         checkpoint()
         first, distribution = prior.parameters[0], prior.distribution

@@ -287,7 +287,7 @@ class Document(QObject):
         self._assess()
 
     def _assess(self) -> None:
-        if self.fit is not None and self.fit.quantities:
+        if self.fit is not None and (self.fit.quantities or self.fit.model):
             self._assessor.request(self.fit, self.prob, self.names_in_view)
 
     def _take_assessment(self, summary: Summary, verdict: Verdict) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from core.analysis.ask import result_of
-from core.fit import Fit, Quantity
+from core.errors import Refusal
+from core.fit import NO_PARAMETERS, Fit, Quantity
 from core.language import syntax
 from core.language.tokens import spell_label, spell_name
 from core.limits import ASKED_AT_ONCE
@@ -22,7 +23,7 @@ def written(quantity: Quantity) -> str:
 def suggestions(fit: Fit) -> list[str]:
     """A few questions that suit this fit, and show what can be asked."""
     groups: dict[str, list[Quantity]] = {}
-    for quantity in fit.quantities:
+    for quantity in results_of(fit):
         groups.setdefault(quantity.variable, []).append(quantity)
     scalars = [members[0] for members in groups.values() if not members[0].labels]
     vectors = {each.name for each in fit.model.results if each.node.dim} if fit.model else set()
@@ -48,9 +49,15 @@ def suggestions(fit: Fit) -> list[str]:
     return found or [written(quantity) for quantity in fit.quantities[:1]]
 
 
+def results_of(fit: Fit) -> list[Quantity]:
+    if not fit.quantities:
+        raise Refusal(NO_PARAMETERS, "Predict, Check and Compare still apply to it.")
+    return list(fit.quantities)
+
+
 def headline_result(fit: Fit, among: list[Quantity] | None = None) -> Quantity:
     """The result that a user most likely came for: one that they defined, or else a slope."""
-    quantities = among or list(fit.quantities)
+    quantities = among or results_of(fit)
     scalars = [quantity for quantity in quantities if not quantity.labels] or quantities
     defined = [quantity for quantity in scalars if not quantity.is_parameter]
     factors = _multiplied(fit.model) if fit.model else set()

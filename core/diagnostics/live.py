@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.diagnostics.chains import as_block
-from core.diagnostics.ess import ess_basic
 from core.diagnostics.summary import (
     DEFAULT_PROB,
     LOG_DENSITY,
@@ -103,9 +101,11 @@ def _measure_roughly(
         return
     # Thinned draws that look independent only show that the ESS is at least their number. Then the
     # latest unthinned stretch tells how much each draw is worth.
-    latest = as_block([chain[-(_MOST_DRAWS // len(chains)) :, columns] for chain in chains])
-    estimate = ess_basic(latest) * total / max(latest[0].size, 1)
-    thinned = figures["ess_bulk"][columns]
-    gain = np.where(thinned > 0.5 * total / stride, np.fmax(estimate / thinned, 1), 1)
+    latest = [chain[-(_MOST_DRAWS // len(chains)) :] for chain in chains]
+    recent = blank_figures(len(quantities))
+    measure(recent, latest, quantities, columns, prob, True)
     for name in ("ess_bulk", "ess_tail", "ess_basic"):
-        figures[name][columns] *= gain
+        thinned = figures[name][columns]
+        estimate = recent[name][columns] * total / sum(map(len, latest))
+        is_capped = thinned > 0.5 * total / stride
+        figures[name][columns] = np.where(is_capped, np.fmax(estimate, thinned), thinned)

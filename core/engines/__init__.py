@@ -70,6 +70,8 @@ def _automatic(model: Model, settings: Settings) -> tuple[str, str]:
     if settings.grid:
         return "grid", "a grid's range was set"
     if ENGINES["exact"].objection(model, settings) is None:
+        if not model.priors:
+            return "exact", "the model has no parameter to learn"
         return "exact", "the prior is conjugate to the likelihood"
     for parameter in model.parameters:
         if any(quantity.discrete for quantity in parameter.quantities):

@@ -106,7 +106,8 @@ class TablesPanel(QWidget):
             document.jobs.submit("diagnostics.chains", partial(chain_table, fit), self._show_chains)
         elif summary is None or not self._rows:
             filtered = summary is not None and self._rows is not None
-            self._waiting.setText("No name matches the filter." if filtered else "Summing up…")
+            words = "No name matches the filter." if filtered else "Summing up…"
+            self._waiting.setText(words if fit.quantities else "There is nothing to sum up.")
             self._pages.setCurrentWidget(self._waiting)
         else:
             table = summary_table(summary, self.full.isChecked())

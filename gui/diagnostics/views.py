@@ -13,6 +13,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from core.errors import InputError
+from core.fit import NO_PARAMETERS
 from core.plots.collections import every_figure, run_frames
 from core.plots.figure import Figure, Range
 from core.plots.kinds import KINDS, PlotKind, kinds_for
@@ -237,6 +238,9 @@ class ViewsPanel(QWidget):
             return
         self.pager.set_extent(len(self._names or ()) if kind.most else 0, kind.most)
         request, is_long = self._request(), kind.name == _ON_REQUEST
+        if not fit.quantities:
+            self._abandon(NO_PARAMETERS)
+            return
         if kind.most and not request.names:
             self._abandon("Drawing…" if self._names is None else "Tick a parameter to plot it.")
             return

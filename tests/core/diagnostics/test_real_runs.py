@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
+from core.diagnostics.live import rough_series
 from core.diagnostics.summary import summarise
 from core.diagnostics.verdict import judge
 from core.errors import Refusal
@@ -226,3 +227,11 @@ def test_an_intercept_beside_cutpoints_is_named_and_not_two_cutpoints():
     )
     (ridge,) = (each for each in verdict.findings if each.kind == "inseparable")
     assert "a" in ridge.parameters
+
+
+def test_the_rough_ess_of_a_long_run_is_near_the_full_one_in_bulk_and_tail():
+    fit, summary, _ = run("x ~ Normal(0, 1)", engine="nuts", draws=20_000)
+    rough = rough_series(fit.by_chain("x"), 0.89, fit.quantity("x"))
+    assert summary.ess_bulk[0] > 2 * summary.ess_tail[0]
+    assert rough.ess_bulk == pytest.approx(summary.ess_bulk, rel=0.25)
+    assert rough.ess_tail == pytest.approx(summary.ess_tail, rel=0.25)

@@ -6,6 +6,7 @@ from scipy import stats
 
 from core.diagnostics.summary import summarise
 from core.engines.sampling import METROPOLIS, NUTS, curvature, learning, noncentred_groups
+from core.engines.sampling.peaks import data_shares
 from core.errors import InputError, Refusal
 from tests.core.sampling.runs import (
     GLOBE,
@@ -245,3 +246,12 @@ def test_a_run_saved_in_its_warm_up_still_returns_to_a_deserted_peak():
     resumed = METROPOLIS.resume(run.fit())
     resumed.extend(50)
     np.testing.assert_array_equal(finish(resumed).matrix(), whole.matrix())
+
+
+def test_the_datas_share_of_correlated_effects_is_the_share_of_the_variance_that_they_remove():
+    group, x = np.repeat(np.arange(30), 4), np.tile([0, 0, 1, 1], 30)
+    text = "y ~ Normal(a[g] + b[g] * x, 1); (a, b)[g] ~ MVNormal([0, 0], [s, s], R); R ~ LKJ(500)"
+    y = np.random.default_rng(0).normal(size=120)
+    shares = data_shares(model_of(f"{text}; s ~ Normal(1, 0.001) T[0, ]", y=y, x=x, g=group))
+    left = np.diag(np.linalg.inv(np.eye(2) + np.array([[4, 2], [2, 2]])))
+    assert [shares["a"], shares["b"]] == pytest.approx(1 - left, abs=0.02)

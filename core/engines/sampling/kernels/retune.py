@@ -83,6 +83,9 @@ def retune(
                         pull[i] += root[i, m] * root[k, m] * value[k]
                 position[tuning] = pull[i] / sharpness**2
                 position[groups[start + i, FREE] + level] = 0.0
-                share = max(precision[i, i], 0.0) * (moved[i, i] / (2 * reach)) ** 2
-                data_shares[start + i] += min(share, 1.0) / levels
+                share = 0.0  # from the level's covariance times the data's precision
+                for m in range(members):
+                    for k in range(members):
+                        share += moved[i, k] * moved[m, k] * precision[m, i] / (2 * reach) ** 2
+                data_shares[start + i] += min(max(share, 0.0), 1.0) / levels
         end = start
