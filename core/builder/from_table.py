@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,9 @@ from core.cancel import checkpoint
 from core.data.table import Column, Table
 from core.errors import InputError
 from core.fit import Array
+from core.language import syntax
+from core.language.parser import parse_leniently
+from core.language.places import Factor, categories
 from core.language.tokens import spell_label, spell_name
 from core.wording import number_text
 
@@ -38,7 +42,7 @@ class Recipe:
     predictors: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     trials: str | None = None  # the column that holds each row's number of trials
-    order: tuple[str, ...] = ()  # a text outcome's labels, lowest first
+    order: tuple[str, ...] = ()  # an ordered outcome's levels, lowest first
     varying_slopes: bool = False
 
 
@@ -53,6 +57,33 @@ def suggest_kind(column: Column) -> Kind:
     if least == 1 and 3 <= most <= 7 and np.bincount(values.astype(np.intp))[1:].all():
         return "ordered"
     return "count" if least <= 1 or most <= 20 else "measurement"
+
+
+def starting_order(column: Column, text: str) -> tuple[tuple[str, ...], bool]:
+    """A column's levels, and whether their order is known: from its numbers, or from `text`.
+
+    Those that a `levels` line leaves out come last. Numbers with no such line need no list.
+    """
+    stated = _stated_levels(column, text)
+    if not stated and not column.is_text:
+        return (), True
+    levels = Factor(column.name, stated, column.is_text)
+    unlisted = (label for label in categories(column)[0] if levels.position(label) < 0)
+    others = tuple(islice(unlisted, MOST_CATEGORIES))
+    return stated + others, not others
+
+
+def _stated_levels(column: Column, text: str) -> tuple[str, ...]:
+    for line in parse_leniently(text, (column.name,)).statements:
+        if isinstance(line, syntax.Levels) and line.name.text == column.name:
+            labels = [
+                item.text if isinstance(item, syntax.Label) else number_text(item.value)
+                for item in line.labels.items
+                if isinstance(item, syntax.Number)
+                or (isinstance(item, syntax.Label) and column.is_text)
+            ]
+            return tuple(dict.fromkeys(labels))
+    return ()
 
 
 def can_group(column: Column) -> bool:
@@ -216,9 +247,12 @@ class _Writer:
                 f"and {name} has {len(seen):,} different values.",
                 "Choose another kind of outcome.",
             )
-        if column.labels:
-            labels = ", ".join(map(spell_label, self.recipe.order or column.labels))
-            self.data.append(f"levels {spell_name(name)} = [{labels}]")
+        if order := self.recipe.order or column.labels:
+            labels = ", ".join(map(spell_label, order) if column.is_text else order)
+            remark = "from lowest to highest"
+            if column.is_text and list(order) == sorted(order):
+                remark = f"alphabetical: check that they run {remark}"
+            self.data.append(f"levels {spell_name(name)} = [{labels}]  # {remark}")
         eta, cut = self.namer.fresh("eta"), self.namer.fresh("cut")
         self.centre = None  # the cutpoints are the intercepts
         self.last_priors.append(

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 
 from core.builder.from_table import (
     KINDS,
-    MOST_CATEGORIES,
     Recipe,
     can_group,
+    starting_order,
     suggest_kind,
     write_model,
 )
@@ -50,6 +50,8 @@ class TableDialog(QDialog):
         self.outcome, self.kind, self.trials = DropDown(), DropDown(), DropDown()
         self.order, self.predictors, self.groups = QListWidget(), QListWidget(), QListWidget()
         self.raise_level = QPushButton("Move Up")
+        self.order_is_right = QCheckBox("This order is right")
+        self._doubt = ""  # why the order has to be confirmed, if it has
         self.slopes = QCheckBox("Let the slopes vary by group too")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.message = Message()
@@ -75,7 +77,12 @@ class TableDialog(QDialog):
         self._highlighter = Highlighter(self.text.document())
 
         self._trials_part = _part("Out of", self.trials)
-        self._order_part = _part("From lowest to highest", self.order, self.raise_level)
+        under_order = QWidget()
+        row = QHBoxLayout(under_order)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.raise_level)
+        row.addWidget(self.order_is_right)
+        self._order_part = _part("From lowest to highest", self.order, under_order)
         lists = QHBoxLayout()
         lists.addWidget(_part("Predictors", self.predictors))
         lists.addWidget(_part("Groups", self.groups))
@@ -106,6 +113,7 @@ class TableDialog(QDialog):
         self.kind.currentIndexChanged.connect(self._write)
         self.trials.currentIndexChanged.connect(self._write)
         self.slopes.toggled.connect(self._write)
+        self.order_is_right.toggled.connect(self._write)
         self.order.model().rowsMoved.connect(self._write)
         self.raise_level.clicked.connect(self._raise_level)
         self.predictors.itemChanged.connect(self._tick)
@@ -119,7 +127,24 @@ class TableDialog(QDialog):
         with QSignalBlocker(self.kind):
             self.kind.setCurrentIndex(self.kind.findData(suggest_kind(column)))
         self.order.clear()
-        self.order.addItems((column.labels or ())[:MOST_CATEGORIES])
+        order, is_known = starting_order(column, self._document.text)
+        self.order.addItems(order)
+        how = (
+            "alphabetically"
+            if order == tuple(sorted(order))
+            else "as in the levels line, then the rest"
+        )
+        self._doubt = (
+            ""
+            if is_known
+            else (
+                f"The order of {column.name} is not known, so its levels were listed {how}. "
+                "Put them from lowest to highest, then tick “This order is right”."
+            )
+        )
+        self.order_is_right.setVisible(not is_known)
+        with QSignalBlocker(self.order_is_right):
+            self.order_is_right.setChecked(is_known)
         self._write()
 
     def _raise_level(self) -> None:
@@ -160,8 +185,9 @@ class TableDialog(QDialog):
 
     def _show(self, text: str) -> None:
         self.text.setPlainText(text)
-        self.message.clear()
-        self.use.setEnabled(True)
+        is_settled = self.kind.currentData() != "ordered" or self.order_is_right.isChecked()
+        self.message.show_message("" if is_settled else self._doubt, "caution")
+        self.use.setEnabled(is_settled)
 
     def _refuse(self, error: InputError) -> None:
         self.text.clear()

@@ -52,6 +52,38 @@ def test_a_regression_is_built_by_clicks_alone(user, qtbot):
     assert user.mean("sigma") == pytest.approx(15.7, abs=0.4)
 
 
+def test_an_alphabetical_order_has_to_be_confirmed(user):
+    user.open("", Table.of({"pain": ["none", "mild", "severe"] * 3}))
+    user.click(user.tab.from_table)
+    dialog = user.tab.findChild(TableDialog)
+    assert "alphabetically" in dialog.message.text() and not dialog.use.isEnabled()
+    assert '["mild", "none", "severe"]  # alphabetical' in dialog.text.toPlainText()
+    dialog.order.setCurrentRow(1)
+    user.click(dialog.raise_level)
+    assert not dialog.use.isEnabled()
+    dialog.order_is_right.click()
+    user.wait()
+    user.click(dialog.use)
+    assert '["none", "mild", "severe"]  # from lowest' in user.document.text
+
+
+@pytest.mark.parametrize(
+    ("values", "stated", "written"),
+    [
+        (["none", "mild", "bad"], '["none", "mild", "bad", "worst"]', None),
+        ([1, 2, 3], "[4, 3, 2, 1]", None),
+        (["none", "mild", "bad"], '["none", "mild"]', '["none", "mild", "bad"]'),
+    ],
+)
+def test_the_order_starts_from_the_models_levels_line(user, values, stated, written):
+    user.open(f"levels pain = {stated}\npain ~ (", Table.of({"pain": values * 3}))
+    user.click(user.tab.from_table)
+    dialog = user.tab.findChild(TableDialog)
+    assert f"levels pain = {written or stated}" in dialog.text.toPlainText()
+    assert dialog.use.isEnabled() == (written is None)
+    dialog.reject()
+
+
 def test_only_unused_data_ask_for_a_distribution(user):
     user.open("n = 9\nW = 6\nW ~ Binomial(n, p)\np ~ Beta(1, 1)\n")
     card = user.card("n")
