@@ -26,6 +26,7 @@ from core.running import fit_model
 from core.wording import counted, listed
 
 T = TypeVar("T")
+CURRENT = "This fit"
 _COMMON = "in_every_fit"
 _FEW_ROWS = 5
 
@@ -53,15 +54,15 @@ def rows_of(model: Model) -> NDArray[np.int64]:
 
 def with_current(kept: Mapping[str, Fit], current: Fit | None) -> dict[str, Fit]:
     """The kept fits, and the current one too unless it is among them."""
-    if current is None or any(_is_same(fit, current) for fit in kept.values()):
+    if current is None or any(is_same_fit(fit, current) for fit in kept.values()):
         return dict(kept)
-    name = "This fit"
+    name = CURRENT
     while name in kept:
         name += "*"
     return {**kept, name: current}
 
 
-def _is_same(fit: Fit, other: Fit) -> bool:
+def is_same_fit(fit: Fit, other: Fit) -> bool:
     return (fit.key, fit.total_draws) == (other.key, other.total_draws)
 
 
@@ -140,10 +141,27 @@ def on_common_rows(fits: Mapping[str, Fit]) -> Iterator[tuple[str, Fit]]:
         # A column and a keep line leave the rows' numbers and lags alone, and can be saved.
         flags = Column(_COMMON, np.isin(np.arange(len(model.table)), common).astype(float))
         columns = (*(c for c in model.table.columns if c.name != _COMMON), flags)
-        keep = f"keep {_COMMON} == 1\n"
-        text = model.text if keep in model.text else f"{model.text.rstrip()}\n{keep}"
-        changed = build_model(text, replace(model.table, columns=columns, edited=True))
+        changed = build_model(_cut_text(model), replace(model.table, columns=columns, edited=True))
         yield name, fit_model(changed, fits[name].settings)
+
+
+def _cut_text(model: Model) -> str:
+    keep = f"keep {_COMMON} == 1\n"
+    return model.text if keep in model.text else f"{model.text.rstrip()}\n{keep}"
+
+
+def is_refit_of(refit: Fit, fit: Fit) -> bool:
+    """Whether it is that fit's model and table, cut to the common rows."""
+    cut, model = refit.model, fit.model
+    if cut is None or model is None or cut.table is None or model.table is None:
+        return False
+    return cut.text == _cut_text(model) and all(
+        column.name in cut.table.names
+        and column.labels == cut.table[column.name].labels
+        and np.array_equal(column.values, cut.table[column.name].values, True)
+        for column in model.table.columns
+        if column.name != _COMMON
+    )
 
 
 def _notes(entries: tuple[Entry, ...], models: Mapping[str, Model]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidgetItem
 
-from core.analysis.compare import compare, influential_rows, on_common_rows, with_current
+from core.analysis.compare import CURRENT, compare, influential_rows, on_common_rows, with_current
 from core.analysis.same_data import DifferentData
 from core.errors import InputError
 from core.fit import Fit
@@ -81,7 +81,8 @@ class CompareView(View):
         self.name.setVisible(can_keep)
         self.keep_button.setVisible(can_keep)
         names = (f"Model {number}" for number in range(len(kept) + 1, 2 * len(kept) + 2))
-        self.name.setPlaceholderText(next(name for name in names if name not in kept))
+        stems = {name.partition(",")[0] for name in kept}  # a refit holds its model's name too
+        self.name.setPlaceholderText(next(name for name in names if name not in stems))
         models = [fit.model for fit in self._fits.values()]
         usual = "parameters"
         if all(model and model.likelihoods for model in models):
@@ -159,7 +160,8 @@ class CompareView(View):
 
     def _keep_refits(self, refits: list[tuple[str, Fit]]) -> None:
         for name, fit in [(name, fit) for name, fit in refits if fit is not self._fits[name]]:
-            new = self._free(f"{name}, common rows")
+            stem = name if name in self.document.kept else self._name_for_current()
+            new = self._free(f"{stem}, common rows")
             self._untick_only((self._unticked | {name}) - {new})
             self.document.keep(new, fit)
 
@@ -167,9 +169,13 @@ class CompareView(View):
         """A kept fit is never replaced unasked."""
         return unused_name(name, self.document.kept)
 
+    def _name_for_current(self) -> str:
+        typed = self.name.text().strip()
+        return typed if _can_name(typed) else self.name.placeholderText()
+
     def _keep(self) -> None:
         if self.document.fit is not None:
-            name = self._free(self.name.text().strip() or self.name.placeholderText())
+            name = self._free(self._name_for_current())
             self.name.clear()
             self._untick_only(self._unticked.intersection(self.document.kept))
             self.document.keep(name, self.document.fit)
@@ -187,7 +193,7 @@ class CompareView(View):
     def _change_item(self, item: QListWidgetItem) -> None:
         old, new = item.data(Qt.ItemDataRole.UserRole), item.text().strip()
         is_out = item.checkState() == Qt.CheckState.Unchecked
-        is_renamed = new not in ("", *self._fits)
+        is_renamed = _can_name(new) and new not in self._fits
         others = self._unticked - {old}
         self._untick_only(others | {new if is_renamed else old} if is_out else others)
         if is_renamed:
@@ -196,3 +202,10 @@ class CompareView(View):
             with QSignalBlocker(self.fits):
                 item.setText(old)
             self.refresh()
+
+
+def _can_name(name: str) -> bool:
+    """A kept fit outlasts the model on show, so it must not pass for that one."""
+    return bool(name) and not f"{name} ".casefold().replace(",", " ").startswith(
+        f"{CURRENT} ".casefold()
+    )

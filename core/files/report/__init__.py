@@ -18,7 +18,11 @@ from core.diagnostics.verdict import judge
 from core.errors import InputError
 from core.files.project import Project
 from core.files.report.data import data_section
-from core.files.report.evaluation import evaluation_sentences, predictive_checks
+from core.files.report.evaluation import (
+    comparison_sentences,
+    evaluation_sentences,
+    predictive_checks,
+)
 from core.files.report.markup import Html, facts, inline_svg, joined, table, tag
 from core.files.report.methods import methods_paragraph, settings_list
 from core.files.summary import chain_table, summary_table
@@ -52,7 +56,9 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
     ]
     methods = [methods_paragraph(whole, fit, summary, verdict)]
     by_waic = Questions.from_record(project.questions).by_waic
-    methods.append(" ".join(evaluation_sentences(checks, answers, by_waic)))
+    fits = ticked_fits(fit, project.questions, project.kept)
+    sentences = evaluation_sentences(checks, answers) + comparison_sentences(fit, fits, by_waic)
+    methods.append(" ".join(sentences))
     numbers = itertools.count(1)
 
     def draw(figure: Figure, caption: str) -> Html:
@@ -69,7 +75,7 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         ("The summary", _summary(fit, summary)),
         ("The plots", list(_plots(fit, summary, verdict, draw))),
         *_answer_sections(answers, draw),
-        *_compared(project, fit),
+        *_compared(fits, project.prob),
         ("Methods", [tag("p", paragraph) for paragraph in methods if paragraph]),
     ]
     body = [tag("section", tag("h2", name) if name else "", *parts) for name, parts in sections]
@@ -108,9 +114,8 @@ def _as_typed(text: str) -> Html:
     return tag("pre", "\n".join(lines).strip())
 
 
-def _compared(project: Project, fit: Fit) -> Iterator[tuple[str, list[str]]]:
+def _compared(fits: dict[str, Fit], prob: float) -> Iterator[tuple[str, list[str]]]:
     """A reader cannot weigh a ranking of bare names."""
-    fits = ticked_fits(fit, project.questions, project.kept)
     if len(fits) < 2:
         return
     parts: list[str] = []
@@ -118,7 +123,7 @@ def _compared(project: Project, fit: Fit) -> Iterator[tuple[str, list[str]]]:
         parts += [
             tag("h3", name),
             _as_typed(each.model.text) if each.model else "",
-            _verdict(judge(each, summarise(each, project.prob))),
+            _verdict(judge(each, summarise(each, prob))),
         ]
     yield "The fits compared", parts
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from core.data.table import Column, Table
 from core.files.report.markup import facts, table, tag
-from core.language.new_data import inputs
 from core.model import LeftOut, Model
 from core.wording import listed, shortened
 
@@ -26,8 +25,9 @@ def data_section(model: Model) -> list[str]:
     edited = ", edited in Chainwatch" if source.edited else ""
     used = model.rows.reasons == LeftOut.USED
     # The other columns may hold names or notes that are not meant for the report's readers.
-    read = {name for each in model.likelihoods for name in inputs(model, each)}
-    read |= {each.outcome.name for each in model.likelihoods if each.outcome}
+    read = {
+        name.text for line in model.lines for name in (*line.names, *line.indices, *line.mentions())
+    }
     in_model = [column for column in source.columns if column.name in read]
     columns = [_describe(column, used) for column in in_model[:_MOST_COLUMNS]]
     parts: list[str] = [

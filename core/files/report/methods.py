@@ -56,6 +56,8 @@ def settings_list(fit: Fit) -> list[tuple[str, str]]:
 def methods_paragraph(whole: Fit, fit: Fit, summary: Summary, verdict: Verdict) -> str:
     """`fit` is `whole` less whatever draws were left out."""
     program = f"Chainwatch {__version__}"
+    if not fit.quantities:
+        return f"The model has no parameters to estimate. It was evaluated in {program}."
     if _is_ours(fit):
         way = _WAYS.get(fit.engine, f"The posterior was found by {ENGINES[fit.engine].title}")
         if fit.settings.prior_only:

@@ -96,6 +96,9 @@ def variables_of(fits: Mapping[str, Fit]) -> list[str]:
 def show_parameters(fits: Mapping[str, Fit], prob: float, variable: str = "") -> Exhibit:
     """Every scalar result, overlaid; or the levels of one variable, as intervals."""
     quantities = {q.name: q for fit in fits.values() for q in fit.quantities}
+    if not quantities:
+        message = "With no parameters, there is no posterior to draw."
+        return Exhibit("There are no parameters to compare", Figure(message=message))
     variable = variable or (
         "" if any(not q.labels for q in quantities.values()) else variables_of(fits)[0]
     )
@@ -106,6 +109,7 @@ def show_parameters(fits: Mapping[str, Fit], prob: float, variable: str = "") ->
     most = _MOST_LEVELS if variable else _MOST_PANELS
     notes = [f"The first {most} of {len(names):,} are shown."] if len(names) > most else []
     names = names[:most]
+    notes += [f"{label} has no parameters." for label, fit in fits.items() if not fit.quantities]
     found = {
         label: [result_of(fit, name) if name in fit.columns else None for name in names]
         for label, fit in fits.items()

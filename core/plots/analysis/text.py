@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from core.analysis.loo import loo
@@ -38,6 +39,8 @@ def _criteria(fit: Fit) -> Exhibit:
     ]
     high = found.unreliable
     note = f"The highest Pareto k is {fixed(found.max_k, 2)}."
+    if math.isnan(found.max_k):
+        note = "There is no Pareto k: no row's weights have a tail to fit."
     if high:
         where = counted(high, "row")
         note += f" It is above {found.k_limit:.2g} on {where}, where both are too hopeful."

@@ -8,7 +8,8 @@ from core.analysis.loo import loo
 from core.analysis.same_data import DifferentData
 from core.data.table import Table
 from core.errors import Refusal
-from core.plots.analysis.compare import show_influence
+from core.plots.analysis.compare import show_influence, show_parameters, show_ranking
+from core.plots.analysis.text import answers_text
 from tests.core.analysis.fitting import GLOBE, LINE, fitted, line_fit, line_table
 
 MEAN = "y ~ Normal(m, 3)\nm ~ Normal(0, 20)"
@@ -116,3 +117,38 @@ def test_influential_rows_name_their_outcome_when_there_are_several():
     text = "u = [0, 1]\nv = [30]\nu ~ Normal(m, 5)\nv ~ Normal(m, 0.5)\nm ~ Normal(0, 20)"
     table = show_influence("fit", fitted(text)).table
     assert (table.header[0], *table.rows[0][:2]) == ("Outcome", "v", "1")
+
+
+def test_other_censoring_is_not_called_other_data():
+    text = "t = [1, 2, 3]\nalive = [0, 1, 1]\nt ~ Exponential(r){}\nr ~ Gamma(2, 2)"
+    fits = {"a": fitted(text.format(" censored if alive == 1")), "b": fitted(text.format(""))}
+    with pytest.raises(DifferentData, match=r"rows as censored.*on 2 rows, first on row 2"):
+        compare(fits)
+
+
+def test_ordered_labels_are_the_same_observations_in_any_order():
+    def fit(order, pain):
+        text = f"levels pain = {order}\npain ~ OrderedLogistic(0, cut)\ncut ~ Ordered(Normal(0, 2))"
+        return fitted(text, {"pain": pain * 10}, engine="quap")
+
+    pain = ["none", "none", "none", "mild", "bad", "bad"]
+    rising = fit(["none", "mild", "bad"], pain)
+    falling = fit(["bad", "mild", "none"], pain)
+    # The model is symmetric, so the reversed order predicts each label just as well.
+    assert compare({"a": rising, "b": falling}).entries[1].loo.difference > -0.3
+    swapped = fit(["bad", "mild", "none"], ["bad", "bad", "bad", "mild", "none", "none"])
+    with pytest.raises(DifferentData, match="pain differs on 50 rows"):
+        compare({"a": rising, "b": swapped})
+
+
+def test_a_model_with_no_parameters_is_compared_alone_and_with_others():
+    fair = fitted("W = 6\nW ~ Binomial(9, 0.5)")
+    for fits in ({"fair": fair}, {"fair": fair, "globe": fitted(GLOBE)}):
+        comparison = compare(fits)
+        assert comparison.entries[0].criteria.loo.elpd == pytest.approx(np.log(84 / 512))
+        assert show_ranking(comparison).headline.startswith("fair")
+    assert "no parameters" in show_parameters({"fair": fair}, 0.89).headline
+    assert show_parameters(fits, 0.89).notes == ["fair has no parameters."]
+    assert show_influence("fair", fair).headline == "fair: no row is too influential"
+    text = answers_text(fair, [], [], True, 0.89)
+    assert "-1.8" in text and "no Pareto k" in text

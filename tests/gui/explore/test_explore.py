@@ -282,6 +282,32 @@ def test_compare_offers_to_refit_on_the_common_rows(user):
     assert sorted(column(view, "Fit")) == ["Model 1, common rows", "This fit"]
 
 
+def test_a_kept_fit_never_passes_for_the_current_one(user):
+    user.open("regression", draws=300)
+    view, whole = user.go("compare"), user.document.text
+    user.run(whole + "keep speed > 9\n", draws=300)
+    user.type(view.name, "this fit")
+    user.run(whole, draws=300)
+    user.click(view.message.button)
+    view.fits.item(0).setText("This fit, old")
+    user.wait()
+    assert list(user.document.kept) == ["Model 1", "Model 2, common rows"]
+    user.run("distance ~ Normal(m, 25)\nm ~ Normal(40, 20)\nkeep speed > 9", draws=300)
+    assert sorted(column(view, "Fit")) == ["Model 1", "Model 2, common rows", "This fit"]
+
+
+def test_every_comparison_shows_a_model_with_no_parameters(user):
+    user.open("globe")
+    view = user.go("compare")
+    for text in ("0.5)", "p)\np ~ Uniform(0, 1)"):
+        user.run(f"W = 6\nW ~ Binomial(9, {text}")
+        for mode, words in (("parameters", "parameters"), ("influence", "row"), ("ranking", "")):
+            user.click(view.modes.buttons[mode])
+            assert view.exhibit and words in view.headline.text()
+        assert column(view, "elpd (LOO)")[0] == "-1.8"
+        user.click(view.keep_button)
+
+
 def test_the_report_and_a_reopened_project_compare_the_ticked_fits(user, tmp_path):
     user.open("regression", draws=300)
     view = user.go("compare")

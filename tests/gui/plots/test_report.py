@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from core.analysis.compare import on_common_rows
 from core.data.table import Table
 from core.errors import InputError
 from core.files.project import Project
@@ -152,3 +153,39 @@ def test_each_compared_fit_is_shown_with_its_model_and_its_verdict(tmp_path):
     compared = page.text.split("The fits compared")[1]
     assert "p ~ Beta(7, 3)" in compared
     assert "Do not trust it" in compared
+
+
+def test_the_methods_name_the_compared_fits_and_the_rows_that_they_share(tmp_path):
+    table = Table.of({"y": [1.0, 2.2, 0.3, 3.1, 0.4, 2.8], "x": [1, None, 0, 3, None, 2]})
+    project = project_of("y ~ Normal(m, 1)\nm ~ Normal(0, 5)", table)
+    full = project_of("y ~ Normal(b * x, 1)\nb ~ Normal(0, 5)", table).fit
+    kept = dict(on_common_rows({"full": full, "cut": project.fit}))
+
+    def methods(project, *unticked):
+        project = replace(project, kept=kept, questions={"unticked": [*unticked]})
+        return report(project, tmp_path).text.split("Methods")[-1]
+
+    text = methods(project, "This fit")
+    assert "used 6 rows" in text and "only the 4 rows" in text
+    assert "“full”" in text and "reported model as refitted (“cut”)" in text
+    later = project_of("y ~ Normal(c + x, 1)\nc ~ Normal(0, 5)", table)
+    assert "the reported fit was not part of it" in methods(later, "This fit")
+    text = methods(later, "cut")
+    assert "he reported model" in text and "This fit" not in text and "refitted" not in text
+
+
+def test_every_column_that_the_model_reads_is_listed_and_censoring_is_told_of(tmp_path):
+    columns = {"months": [1, 2, 3, 4, 5], "status": ["alive", None, "dead", "dead", "alive"]}
+    table = Table.of(columns | {"age": [30, 40, 50, 60, 70], "unread": [1, 2, 3, 4, 5]})
+    text = 'keep age > 18\nmonths ~ Exponential(r) censored if status == "alive"\nr ~ Gamma(2, 2)'
+    page = report(project_of(text, table), tmp_path).text
+    assert "status 1 alive and dead" in page and "age 0 30 to 70" in page and "unread" not in page
+    assert "For the 2 censored rows" in page.split("Methods")[-1]
+
+
+def test_a_model_with_no_parameters_is_reported_and_compared(tmp_path):
+    fair, globe = project_of("W = 6\nW ~ Binomial(9, 0.5)"), project_of(GLOBE)
+    assert "means" not in report(fair, tmp_path).text.split("Methods")[-1]
+    for project, other in ((fair, globe), (globe, fair)):
+        text = report(replace(project, kept={"other": other.fit}), tmp_path).text
+        assert "We compared 2 fits" in text and "-1.8" in text  # log(84 / 512)
