@@ -72,13 +72,17 @@ def report_html(project: Project, title: str, to_svg: Callable[[Figure], str]) -
         *_model_sections(project, fit),
         ("The engine", [facts(settings_list(whole)), *(tag("p", note) for note in fit.notes)]),
         *([("The verdict", [_verdict(verdict)])] if verdict.ok else []),
-        ("The summary", _summary(fit, summary)),
+        ("The summary", _summary(fit, summary) if fit.names else []),
         ("The plots", list(_plots(fit, summary, verdict, draw))),
         *_answer_sections(answers, draw),
         *_compared(fits, project.prob),
         ("Methods", [tag("p", paragraph) for paragraph in methods if paragraph]),
     ]
-    body = [tag("section", tag("h2", name) if name else "", *parts) for name, parts in sections]
+    body = [
+        tag("section", tag("h2", name) if name else "", *parts)
+        for name, parts in sections
+        if any(parts)
+    ]
     page = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     return page.substitute(
         named_colours(),

@@ -185,7 +185,8 @@ def test_every_column_that_the_model_reads_is_listed_and_censoring_is_told_of(tm
 
 def test_a_model_with_no_parameters_is_reported_and_compared(tmp_path):
     fair, globe = project_of("W = 6\nW ~ Binomial(9, 0.5)"), project_of(GLOBE)
-    assert "means" not in report(fair, tmp_path).text.split("Methods")[-1]
+    alone = report(fair, tmp_path).text
+    assert not any(words in alone for words in ("We report means", "The summary", "The plots"))
     for project, other in ((fair, globe), (globe, fair)):
         text = report(replace(project, kept={"other": other.fit}), tmp_path).text
         assert "We compared 2 fits" in text and "-1.8" in text  # log(84 / 512)
