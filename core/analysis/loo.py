@@ -24,7 +24,7 @@ from core.running import fit_model
 from core.simulate import log_likelihood_blocks
 
 _MOST_DRAWS = 20_000
-_MOST_REFITS = 20
+_MOST_REFITS, _FEW_ROWS = 20, 5
 _REFIT_POINTS = 2_000_000  # of all the refitted grids together
 _known: WeakKeyDictionary[Fit, Criteria] = WeakKeyDictionary()
 
@@ -75,11 +75,12 @@ def _with_refits(fit: Fit, model: Model, found: Criteria) -> Criteria:
     """With a marginal likelihood, a doubtful row's score is its ratio to the one without that row.
 
     A count parameter makes every row doubtful: one row can rule a value out, and no reweighting of
-    the draws can bring that value back.
+    the draws can bring that value back. So does having few rows, since k then often looks too low.
     """
     has_count = any(q.discrete and q.is_parameter for q in model.quantities)
     worst = np.argsort(found.loo.pointwise)
-    doubtful = worst[(found.pareto_k[worst] > found.k_limit) | has_count][:_MOST_REFITS]
+    all_are = has_count or len(worst) <= _FEW_ROWS
+    doubtful = worst[(found.pareto_k[worst] > found.k_limit) | all_are][:_MOST_REFITS]
     if fit.log_marginal_likelihood is None or not len(doubtful):
         return found
     rows = [(at, row) for at, line in enumerate(model.likelihoods) for row in line.rows]

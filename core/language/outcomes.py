@@ -25,6 +25,8 @@ from core.language.tokens import spell_label, spell_name
 from core.model import Likelihood, Transform
 from core.wording import counted, number_text
 
+_ALPHABETICAL = "alphabetical: put them in order, from lowest to highest"
+
 
 def rows_of(evaluator: Evaluator, line: Line, rows: Rows | None) -> Rows | None:
     """Those of `rows` that pass the line's `if`."""
@@ -60,7 +62,7 @@ def outcome_levels(evaluator: Evaluator, line: Line) -> Factor:
             f"{name.text} is text, so its order is not known.",
             f"List its levels from lowest to highest, in the form {order}.",
             place=name.span,
-            edits=(Edit(line.span.start, line.span.start, order + "\n"),),
+            edits=(Edit(line.span.start, line.span.start, f"{order}  # {_ALPHABETICAL}\n"),),
         )
     if len(factor.labels) < 2:
         raise InputError(

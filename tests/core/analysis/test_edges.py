@@ -6,6 +6,7 @@ from scipy import stats
 
 from core.analysis.ask import ask
 from core.analysis.check import replicate
+from core.analysis.loo import loo
 from core.analysis.odds import odds
 from core.analysis.predict import predict
 from core.analysis.request import read_request
@@ -78,3 +79,9 @@ def test_a_long_tail_does_not_round_an_interval_away():
 @pytest.mark.parametrize(("words", "sign"), [("more than", ">"), ("fewer than", "<")])
 def test_a_strict_count_can_be_asked_in_words(words, sign):
     assert read_request(f"{words} 60 of 100").test == ("", sign, "60")
+
+
+@pytest.mark.parametrize("seed", range(3, 8))
+def test_leaving_out_the_only_row_gives_the_marginal_likelihood(seed):
+    fit = fitted("W = 6\nW ~ Binomial(9, p)\np ~ Uniform(0, 1)", engine="exact", seed=seed)
+    assert loo(fit).loo.pointwise == pytest.approx([np.log(0.1)])

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QSpinBox, QSplitter
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QSpinBox, QSplitter, QTabBar
 
 from core.builder.layout import Variable, lay_out
 from core.files.draws import write_draws
@@ -204,3 +204,20 @@ def test_a_table_gives_back_width_that_earlier_figures_took(qtbot):
     for figure in ("1234567.1234567890123", "1.5"):
         table.show_contents(Contents.of(["name", "a", "b", "c"], [["mu", *[figure] * 3]]))
     assert table.horizontalHeader().length() <= table.viewport().width()
+
+
+def test_a_model_with_no_parameters_gets_a_verdict_and_breaks_no_view(window, settle):
+    document = window.document
+    document.reset("W = 6\nW ~ Binomial(9, 0.5)")
+    document.update_settings(engine="auto")
+    document.request_run()
+    settle(document)
+    assert document.verdict.ok
+    for name in ("engine", "diagnostics", "explore"):
+        window.tabs.show_tab(name)
+        bar = window.tab(name).findChild(QTabBar)
+        for place in range(bar.count()):
+            bar.setCurrentIndex(place)
+            settle(document)
+            assert not window.notices.fault.text()
+    assert "no parameters" in window.tab("diagnostics").views.view.figure.message
