@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from core.analysis.blanks import around_blanks, blank_notes
 from core.analysis.estimate import COMPARE, Estimate
 from core.analysis.expectation import expected_value, mean_by_formula
 from core.analysis.outcomes import Outcome, is_family, outcome_of, outcomes_of, own_scale, trials_of
@@ -174,7 +175,7 @@ def forecast(
         )
     spelt = Spellings(target.input_names)
     new = replace(new, columns=tuple(replace(c, name=spelt(c.name)) for c in new.columns))
-    lines, rows = lines_at(target, new), max(len(new), 1)
+    (lines, lacking), rows = around_blanks(target, new, partial(lines_at, target)), max(len(new), 1)
     sample = _sample(fit, lines, min(draws, max(_VALUES // rows, _LEAST_DRAWS)))
     rng = generator(fit)
     given = draw_priors(lines.unseen, target.model.bind(sample.points), len(sample), rng)
@@ -190,13 +191,14 @@ def forecast(
             stream = deepcopy(rng) if in_step else rng
             drawn[:, part.rows] = own_scale(line, simulate_outcomes(part, given, stream))
             checkpoint()
-    notes = unseen_notes(target.model, lines)
+    notes = blank_notes(target, new, lacking) + unseen_notes(target.model, lines)
+    drawn[:, lacking] = np.nan
     possible = ~np.isnan(drawn).any(axis=0)
     expected[:, ~possible] = np.nan
     _require_possible(target, possible.any(keepdims=True))
-    if not possible.all():
+    if impossible := np.sum(~possible) - len(lacking):
         notes += (
-            f"{np.sum(~possible):,} of the {rows:,} rows have no prediction: no line applies to "
+            f"{impossible:,} of the {rows:,} rows have no prediction: no line applies to "
             "them, or they make an argument impossible.",
         )
     return Forecast(target, new, expected, drawn, notes)

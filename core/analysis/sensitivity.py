@@ -38,7 +38,7 @@ class Sensitivity:
         if not self.prior >= THRESHOLD:
             return ""
         if self.likelihood >= THRESHOLD:
-            return "prior and data conflict"
+            return "prior and data may conflict"
         # Once the levels are well known, more of the same data would hardly move their mean or
         # spread. That is no sign that the data have said little about them.
         return "prior matters" if self.governs_group else "prior dominates"

@@ -245,7 +245,11 @@ def _intervals(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
     axis = Axis(label, (x.min() - 0.8, x.max() + 0.8), integer=True)
     panel = Panel(drawn, note=note, x=axis, y=Axis(of.name, ticks=of.labels or None))
     inside = np.mean((low <= found.completed) & (found.completed <= high))
-    return f"{inside:.0%} of the rows lie inside their {percent(prob)} interval", panel
+    headline = f"{inside:.0%} of the rows lie inside their {percent(prob)} interval"
+    if of.discrete:  # an interval takes in the whole of each end, so it holds more than its width
+        due = np.mean((low <= found.simulated) & (found.simulated <= high))
+        headline += f"; the model expects {due:.0%}"
+    return headline, panel
 
 
 def _residuals(found: Replicates, prob: float, _: str) -> tuple[str, Panel]:
@@ -319,7 +323,7 @@ CHECKS = {
     ),
     "intervals": Check(
         "Intervals by row",
-        "The share of rows inside should be near the interval's width, with no run of misses.",
+        "About as many rows should lie inside as the model expects, with no run of misses.",
         lambda outcome: not outcome.is_binary and len(outcome.rows) > 1,
         _intervals,
     ),

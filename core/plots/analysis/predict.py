@@ -6,6 +6,7 @@ import numpy as np
 
 from core.analysis.curves import Curve, Curves, band
 from core.analysis.estimate import COMPARE, Estimate
+from core.analysis.outcomes import Outcome
 from core.analysis.predict import Forecast, Prediction
 from core.analysis.request import TRIALS, Request, write_request
 from core.cancel import checkpoint
@@ -74,24 +75,53 @@ def show_prediction(
     figure = Figure(
         [first, second], columns=2, caption=values and f"At {values}", name="prediction"
     )
-    rows = [(each.name, *summary_cells(each, prob)) for each in (expected, new) if each]
-    notes = prediction.notes
-    if of.labels and of.is_ordered:
-        notes += (f"The table counts the categories from 1, so “{of.labels[0][1]}” is 1.",)
+    rows = [(expected.name, *summary_cells(expected, prob))] if expected else []
+    rows.append((new.name, *summary_cells(new, prob)[:-1], _reach(prediction, prob, {})))
+    notes = prediction.notes + _numbering(of)
     return Exhibit(headline, figure, Numbers(("", *summary_header(prob)), rows), notes)
 
 
+def _numbering(of: Outcome) -> tuple[str, ...]:
+    if not of.labels:
+        return ()
+    return (f"The table counts the categories from 1, so “{of.labels[0][1]}” is 1.",)
+
+
 def _sentence(prediction: Prediction, prob: float) -> str:
-    expected, new, name = prediction.expected, prediction.outcome, prediction.of.name
+    expected, new, of = prediction.expected, prediction.outcome, prediction.of
     if expected and new.is_stems and (new.low, new.high) == (0, 1):
-        return f"Pr({name} = 1) is {number(expected.mean, expected)}"
-    words = dict(prediction.of.labels)
+        return f"Pr({of.name} = 1) is {number(expected.mean, expected)}"
+    low, high = new.interval(prob)
+    share = _share_between(new, low, high) if of.discrete else percent(prob)
+    reach = f"{'are' if low == high else 'lie from'} {_reach(prediction, prob, dict(of.labels))}"
+    if of.labels:
+        values, masses = new.masses
+        mode = float(values[masses.argmax()])
+        likeliest = f"{dict(of.labels)[mode]} ({_share_between(new, mode, mode)})"
+        return f"The likeliest {of.name} is {likeliest}; {share} of new ones {reach}"
+    if expected:
+        return f"Expect {of.name} = {number(expected.mean, expected)}; {share} of new ones {reach}"
+    return f"{share} of new values of {of.name} {reach}"
+
+
+def _share_between(new: Estimate, low: float, high: float) -> str:
+    """A discrete interval takes in the whole of each end, so it holds more than its width."""
+    if low <= new.low and new.high <= high:
+        return "100%"
+    share = new.between(low, high).mean
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def _reach(prediction: Prediction, prob: float, words: dict[float, str]) -> str:
+    new = prediction.outcome
     ends = new.interval(prob)
-    reach = " to ".join(words[end] for end in ends) if words else span_text([ends], new)
-    if expected and not words:
-        mean = number(expected.mean, expected)
-        return f"Expect {name} = {mean}; {percent(prob)} of new ones lie from {reach}"
-    return f"{percent(prob)} of new values of {name} lie from {reach}"
+    if not prediction.of.discrete:
+        return span_text([ends], new)
+    return " to ".join(words.get(end) or supported(end, 0) for end in dict.fromkeys(ends))
+
+
+def _new_share(of: Outcome, prob: float) -> str:
+    return f"At least {percent(prob)}" if of.discrete else percent(prob)
 
 
 def show_curves(found: Curves) -> Exhibit:
@@ -137,7 +167,11 @@ def _curve(found: Curves, curve: Curve, at: int, overlaid: bool) -> list[Mark]:
     mean: Colour = at if several else "posterior"
     wide: Colour = at if several else "prediction"
     width = percent(found.prob)
-    labels = [f"{width} of new observations", f"{width} interval of the mean", "Mean"]
+    labels = [
+        f"{_new_share(found.of, found.prob)} of new observations",
+        f"{width} interval of the mean",
+        "Mean",
+    ]
     if several:
         labels = ["", "", f"{found.by} = {curve.group}"]
     shift = (at - (len(found.curves) - 1) / 2) * 0.7 / len(found.curves) if several else 0.0
@@ -186,18 +220,37 @@ def _data(found: Curves, curve: Curve, colour: Colour, shift: float) -> list[Mar
 
 
 def _curve_numbers(found: Curves) -> Numbers:
-    header = [found.against, "expected low", "expected mean", "expected high"]
-    header += ["new low", "new median", "new high"]
+    header = [found.against, *_saved_header(found.prob)]
+    is_whole = found.of.discrete and not found.is_share
     rows = [
-        [*([curve.group] if found.by else []), place, *figures]
+        [
+            *([curve.group] if found.by else []),
+            place,
+            *_saved_cells(figures, is_whole, dict(found.of.labels)),
+        ]
         for curve in found.curves
         for place, figures in zip(
             found.labels or found.x.tolist(),
-            np.vstack([curve.expected, curve.outcome]).T.tolist(),
+            np.vstack([curve.expected[[1, 0, 2]], curve.outcome]).T.tolist(),
             strict=True,
         )
     ]
     return Numbers([found.by, *header] if found.by else header, rows)
+
+
+def _saved_header(prob: float) -> list[str]:
+    low, high = (f"{percent(prob)} {end}" for end in ("low", "high"))
+    expected = [f"expected {each}" for each in ("mean", low, high)]
+    return [*expected, *(f"new {each}" for each in (low, "median", high))]
+
+
+def _saved_cells(figures: list[float], discrete: bool, words: dict[float, str]) -> list[Cell]:
+    """In the order of `_saved_header`. A new value is written as the data would hold it."""
+    new = (
+        words.get(value) or (int(value) if discrete and value.is_integer() else value)
+        for value in figures[3:]
+    )
+    return ["" if cell != cell else cell for cell in (*figures[:3], *new)]
 
 
 def show_forecast(found: Forecast, prob: float) -> Exhibit:
@@ -207,7 +260,7 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
     x = np.arange(1, len(mean) + 1)
     size = float(np.clip(300 / len(x), 1, 10))
     on = slice(None, None, -(-len(x) // _MOST_POINTS))
-    wide, narrow = f"{width} of new observations", f"{width} interval of the mean"
+    wide, narrow = f"{_new_share(of, prob)} of new observations", f"{width} interval of the mean"
     panel = Panel(
         [
             Segments(
@@ -221,23 +274,29 @@ def show_forecast(found: Forecast, prob: float) -> Exhibit:
         tooltip="Each row's expected value, and the wider range of a new observation.",
     )
     figures = np.array([mean, low, high, least, median, most]).T.tolist()
-    exact = ("expected mean", "expected low", "expected high", "new low", "new median", "new high")
+    words, discrete = dict(of.labels), of.discrete
+    saved = [_saved_cells(each, discrete, words) for each in figures]
     given = found.new.columns[:_MOST_COLUMNS]  # a row's name or id comes out beside its figures
     numbers = Numbers(
-        [*(column.name for column in given), *exact],
-        [[*cells, *each] for *cells, each in zip(*map(_cells, given), figures, strict=True)],
+        [*(column.name for column in given), *_saved_header(prob)],
+        [[*cells, *each] for *cells, each in zip(*map(_cells, given), saved, strict=True)],
     )
     used = [column for column in found.new.columns if column.name in (*of.input_names, TRIALS)]
-    names, words, discrete = ["Row", *(c.name for c in used)], dict(of.labels), of.discrete
+    names = ["Row", *(c.name for c in used)]
     rows = []
     for row, each in enumerate(figures):
         checkpoint()
         cells = (column.text(row) for column in used)
         rows.append([f"{row + 1:,}", *cells, *_forecast_cells(each, discrete, words)])
-    header = [*names, f"Expected {of.name}", f"Its {width} interval", f"{width} of new ones"]
+    header = [
+        *names,
+        f"Expected {of.name}",
+        f"Its {width} interval",
+        f"{_new_share(of, prob)} of new ones",
+    ]
     headline = f"{of.name} for {counted(len(x), 'new row')}"
     figure = Figure([panel], name="predictions", numbers=numbers)
-    return Exhibit(headline, figure, Numbers(header, rows), found.notes)
+    return Exhibit(headline, figure, Numbers(header, rows), found.notes + _numbering(of))
 
 
 def _cells(column: Column) -> list[Cell]:
@@ -248,6 +307,8 @@ def _cells(column: Column) -> list[Cell]:
 
 def _forecast_cells(figures: list[float], discrete: bool, words: dict[float, str]) -> list[str]:
     mean, low, high, least, _, most = figures
+    if np.isnan(least):
+        return ["", "", ""]
     error = (high - low) / 100
     new = (
         words.get(end) or supported(end, 0 if discrete else (most - least) / 200)

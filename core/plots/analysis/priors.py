@@ -158,7 +158,7 @@ def show_sensitivity(found: Sequence[Sensitivity]) -> Exhibit:
         tooltip = "A prior's bar that stays short of the line has little hold on that result."
         panels.append(Panel(drawn, x=x, y=y, tooltip=tooltip))
     caption = (
-        f"Past the line ({THRESHOLD:g}) on both bars, prior and data conflict; "
+        f"Past the line ({THRESHOLD:g}) on both bars, prior and data may conflict; "
         "on the prior's alone, the prior weighs more than further data would. "
         "A prior's bounds are not weighed."
     )

@@ -113,8 +113,8 @@ def _outcomes_panel(likelihood: Likelihood, simulated: Array) -> Panel:
         shares = np.histogram(simulated, edges)[0] / len(simulated)
         marks.append(Steps(edges, shares, 1.2, 0.25, colour="prior", label="Simulated"))
         if len(real) > 1:
-            marks.append(Shade("x", *span, colour="data", alpha=0.1))
             marks.append(Rug(real[:: len(real) // 200 + 1], colour="data", label="Real data"))
+            marks.append(Shade("x", *span, colour="data", alpha=0.1, label="Real range"))
     top = shares.max() if len(real) == 1 else 0.0  # room for the rule's word
     if len(real) == 1:
         marks.append(Rule("x", span[0], "observed", "solid", 1.5, colour="data"))

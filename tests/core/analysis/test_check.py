@@ -8,7 +8,7 @@ from core.analysis import check, recovery
 from core.analysis.outcomes import outcome_of
 from core.analysis.recovery import recover
 from core.errors import Refusal
-from core.plots.analysis.check import checks_for
+from core.plots.analysis.check import checks_for, show_check
 from core.plots.analysis.recovery import show_recovery
 from tests.core.analysis.fitting import GLOBE, fitted, line_fit, pinned
 
@@ -111,3 +111,11 @@ def test_a_simulation_that_ties_with_the_data_is_not_called_higher():
     found = check.statistic(check.replicate(fit), "maximum")
     above, tied = found.above_and_tied
     assert above == 0 and tied > 0.5 and found.tail == tied / 2
+
+
+def test_discrete_intervals_are_set_against_the_share_that_the_model_expects():
+    fit = pinned("y ~ Poisson(m)\nm ~ Exponential(1)", {"y": [0, 1, 2, 3, 9] * 8}, m=1.5)
+    low, high = stats.poisson.interval(0.89, 1.5)
+    due = stats.poisson.cdf(high, 1.5) - stats.poisson.cdf(low - 1, 1.5)
+    headline = show_check(check.replicate(fit), "intervals", 0.89).headline
+    assert headline.startswith("80% of the rows") and headline.endswith(f"expects {due:.0%}")

@@ -11,6 +11,7 @@ from core.analysis.records import predictions_record
 from core.analysis.request import Request, read_request, write_request
 from core.data.table import Table
 from core.errors import InputError
+from core.plots.analysis.predict import show_curves, show_forecast, show_prediction
 from tests.core.analysis.fitting import fitted, line_fit, line_table, pinned
 
 NEXT = "W = 4\nW ~ Binomial(15, p)\np ~ Uniform(0, 1)"
@@ -141,7 +142,8 @@ def test_an_unseen_level_comes_from_its_groups_distribution(effects):
     assert (seen.expected.mean, seen.expected.sd, seen.notes) == (3, 0, ())
     assert (unseen.expected.mean, unseen.expected.sd) == pytest.approx((5, 2), abs=0.09)
     assert unseen.outcome.sd == pytest.approx(np.sqrt(5), abs=0.09)
-    assert "g c" in unseen.notes[0]
+    [note] = unseen.notes
+    assert "g c" in note and "its group's distribution" in note
     both = forecast(fit, Table.of({"g": ["c", "c", "d"]})).expected
     assert np.array_equal(both[:, 0], both[:, 1])
     assert abs(np.corrcoef(both[:, 0], both[:, 2])[0, 1]) < 0.07
@@ -156,7 +158,7 @@ def test_a_mistyped_level_is_not_taken_for_a_new_one():
     for new in ("site 12", "CARVER", "(a new one)"):
         assert predict(fit, f"g={new}").expected.sd == pytest.approx(2, abs=0.2)
     [note] = forecast(fit, Table.of({"g": ["AITKN", "site 2"]})).notes
-    assert note.endswith("distribution. Is AITKN meant to be AITKIN?")
+    assert note.endswith("The fit has AITKIN and site 1. Is AITKN meant to be AITKIN?")
 
 
 def test_an_outcome_that_lacks_an_input_is_said_to_be_left_out():
@@ -232,3 +234,79 @@ def test_bands_by_group_have_their_closed_form():
     assert [(c.group, list(c.data_y)) for c in found.curves] == [("a", [1, 2]), ("b", [3, 4])]
     assert found.curves[1].expected == pytest.approx(3 + x + z * 0.1 * x, abs=0.01)
     assert found.curves[1].outcome == pytest.approx(3 + x + z * np.hypot(2, 0.1 * x), abs=0.2)
+
+
+@pytest.mark.parametrize("level", ["swamp", "(a new one)"])
+@pytest.mark.parametrize(
+    "effect", ["u[p]\nu[p] ~ Normal(0, tau)", "tau * u[p]\nu[p] ~ Normal(0, 1)"]
+)
+def test_a_new_level_of_a_group_that_is_not_pooled_is_said_to_rest_on_its_prior(level, effect):
+    text = f"y ~ Normal(m, 1)\nm = 2 * h[g] + {effect}\nh[g] ~ Normal(0, 2)\ntau ~ Exponential(1)"
+    fit = pinned(text, GROUPED | {"p": [1, 2, 1, 2]}, h=1, u=0, tau=1)
+    fixed, pooled = predict(fit, f"g={level}, p=9").notes
+    assert f"g {level}." in fixed and "learnt nothing about h" in fixed and "prior alone" in fixed
+    assert fixed.endswith("The fit has a and b.")
+    assert "p 9." in pooled and "group's distribution" in pooled and level not in pooled
+
+
+def headline_and_table(fit, typed=""):
+    shown = show_prediction(predict(fit, typed), read_request(typed), None, 0.89)
+    return shown.headline, shown.table.rows
+
+
+def rated():
+    text = 'levels y = ["low", "mid", "top"]\ny ~ OrderedLogistic(b * x, cut)\n'
+    text += "b ~ Normal(0, 1)\ncut ~ Ordered(Normal(0, 2))"
+    table = {"y": ["low", "top", "mid", "top"], "x": [0, 1, 2, 3]}
+    return fitted(text, table)
+
+
+def test_a_discrete_interval_is_given_its_true_mass():
+    headline, _ = headline_and_table(pinned("y = 1\ny ~ Poisson(m)\nm ~ Exponential(1)", m=2))
+    assert headline.endswith(f"; {stats.poisson.cdf(4, 2):.0%} of new ones lie from 0 to 4")
+    assert headline_and_table(rated(), "x=1")[0].endswith("100% of new ones lie from low to top")
+
+
+def test_widely_spread_counts_print_whole():
+    fit = pinned("y = 1\ny ~ NegBinomial(m, 1)\nm ~ Exponential(1)", m=30)
+    headline, rows = headline_and_table(fit)
+    low, high = map(int, rows[-1][-1].split(" to "))
+    assert (low, high) == pytest.approx(stats.nbinom.interval(0.89, 1, 1 / 31), abs=2)
+    assert headline.endswith(f"from {low} to {high}")
+
+
+def test_saved_predictions_have_labels_and_the_intervals_width():
+    fit = rated()
+    table = show_forecast(forecast(fit, Table.of({"x": [1]})), 0.9).figure.numbers
+    along = show_curves(curves(fit, "x", prob=0.9)).figure.numbers
+    for saved, row in ((table, 0), (along, 1)):
+        cells = dict(zip(saved.header, saved.rows[row], strict=True))
+        assert (cells["new 90% low"], cells["new 90% high"]) == ("low", "top")
+        assert cells["expected 90% low"] < cells["expected mean"] < cells["expected 90% high"]
+
+
+def test_a_blank_cell_costs_only_its_own_row():
+    text = "y ~ Normal(a[g] + x, 1)\na[g] ~ Normal(0, 2)"
+    fit = pinned(text, GROUPED | {"x": [1, 2, 3, 4]}, a=3)
+    new = {"g": [None, "a", "b", "b"], "x": [1, 2, None, 4], "remark": [None] * 4}
+    found = forecast(fit, Table.of(new))
+    np.testing.assert_array_equal(found.expected[0], [np.nan, 5, np.nan, 7])
+    assert found.notes == ("Rows 1 and 3 have no prediction, for want of a value in g or x.",)
+    shown = show_forecast(found, 0.89)
+    assert shown.table.rows[2][-3:] == [""] * 3 and shown.figure.numbers.rows[2][-6:] == [""] * 6
+    with pytest.raises(InputError, match="x has no value on row 1"):
+        forecast(fit, Table.of({"g": ["a"], "x": [None]}))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'y ~ Normal(m * x, 1) if g == "a"\ny ~ Normal(-m, 1) if g == "b"',
+        'y ~ Normal(m * ifelse(g == "a", x, -1), 1)',
+    ],
+)
+def test_a_blank_that_a_row_does_not_need_costs_nothing(lines):
+    fit = pinned(f"{lines}\nm ~ Normal(0, 9)", GROUPED | {"x": [1, 2, 3, 4]}, m=2)
+    found = forecast(fit, Table.of({"g": ["b", "a", "a"], "x": [None, None, 3]}))
+    np.testing.assert_array_equal(found.expected[0], [-2, np.nan, 6])
+    assert found.notes == ("Row 2 has no prediction, for want of a value in x.",)

@@ -66,7 +66,7 @@ def test_the_limit_agrees_with_small_steps():
     ("sd", "prior", "finding"),
     [
         (1, "Normal(0, 100)", ""),
-        (1, "Normal(0, 0.5)", "prior and data conflict"),
+        (1, "Normal(0, 0.5)", "prior and data may conflict"),
         (99, "Normal(5, 1)", "prior dominates"),
     ],
 )

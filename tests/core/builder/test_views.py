@@ -168,3 +168,9 @@ def test_each_observed_line_gets_its_lines_whatever_the_others_read(other):
     figures = [prior_check_figure(model, subject) for subject in subjects(model).values()]
     assert not any(figure.message for figure in figures)
     assert len(figures[0].panels) == 2
+
+
+def test_the_prior_checks_legend_explains_every_mark():
+    model = build_model("y = [1.5, 2, 4]; y ~ Normal(m, 1); m ~ Normal(0, 3)")
+    [panel] = prior_check_figure(model).panels
+    assert [mark.label for mark in panel.marks] == ["Simulated", "Real data", "Real range"]

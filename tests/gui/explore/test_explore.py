@@ -244,7 +244,7 @@ def test_priors_are_tried_and_scaled(user):
     assert [len(panel.marks) for panel in view.plot.figure.panels] == [4, 4]
     user.run(user.document.text.replace("Uniform(0, 1)", "Beta(2, 20)"))
     user.click(view.modes.buttons["scaling"])
-    assert column(view, "Finding") == ["prior and data conflict"]
+    assert column(view, "Finding") == ["prior and data may conflict"]
 
 
 def test_compare_ranks_kept_fits_and_marks_their_rows(user):
