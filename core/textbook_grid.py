@@ -35,6 +35,7 @@ def without_rounding_errors(values: Array) -> Array:
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     if not len(sizes):
         return values
-    rounded = np.round(values, decimal_places(float(np.quantile(sizes, 0.75)), 12)) + 0.0
-    is_noise = np.abs(values) < 1e-14 * np.quantile(sizes, 0.75)
+    typical = float(np.quantile(sizes, 0.75))
+    rounded = np.round(values, decimal_places(typical, 12)) + 0.0
+    is_noise = np.abs(values) < 1e-14 * typical
     return np.where(is_noise | (np.abs(rounded - values) < 1e-12 * np.abs(values)), rounded, values)

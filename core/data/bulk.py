@@ -53,10 +53,9 @@ def count_marks(path: Path, delimiter: str) -> tuple[int, int]:
         return line_ends, delimiters, True
 
     size = path.stat().st_size
-    starts = iter(range(0, size, _READS_A_TASK * _BYTES_AT_A_TIME))
+    starts = range(0, size, _READS_A_TASK * _BYTES_AT_A_TIME)
     lines, marks = 1, 0
     for line_ends, delimiters, is_text in in_threads(count_from, starts):
-        checkpoint()
         if not is_text:
             return 0, 0
         lines, marks = lines + line_ends, marks + delimiters
